@@ -1,0 +1,27 @@
+"""The base class of dataset plugins."""
+
+from abc import ABC, abstractmethod
+
+from wqbench.core.model import Model
+from wqbench.core.series import Series
+from wqbench.core.summary import Summary
+from wqbench.core.table import Table
+
+
+class Dataset(ABC):
+    """A source of data. The constructor's arguments are its parameters: `name[key=value]`."""
+
+    credit = ""
+    """Who made the data, and under what licence. Every leaderboard repeats it."""
+
+    @abstractmethod
+    def load(self) -> Series | Table:
+        """Return the data, or raise `InputError` with the cause and the remedy."""
+
+    def survey(self) -> Summary | None:
+        """Describe data that `load` refuses until the user chooses, such as several stations."""
+        return None
+
+    def oracle(self) -> Model | None:
+        """A generator's own predictive distribution, shown as an unranked reference row."""
+        return None

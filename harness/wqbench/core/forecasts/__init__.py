@@ -1,0 +1,1 @@
+"""The closed family of things a model can predict. Each is validated on construction."""

@@ -1,0 +1,103 @@
+"""What every prediction, and every forecast of a series, can do."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from wqbench.core.arrays import Arrays, Bools, Floats
+from wqbench.errors import ContractError
+
+DIAGNOSTIC = "diagnostics/"
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Finite arrays. `diagnostics` are named series with a row per origin or sample."""
+
+    diagnostics: dict[str, Floats] = field(default_factory=dict, kw_only=True)
+
+    def __post_init__(self) -> None:
+        for name, given in self._parameters().items():
+            values = np.asarray(given, dtype=np.float64)
+            if not np.isfinite(values).all():
+                first = tuple(np.argwhere(~np.isfinite(values))[0].tolist())
+                self._refuse(
+                    f"{name} has NaN or infinity, first at {first}. Fill gaps in the input"
+                )
+            object.__setattr__(self, name, values)
+        series = {name: np.asarray(values, float) for name, values in self.diagnostics.items()}
+        object.__setattr__(self, "diagnostics", series)
+
+    def to_arrays(self) -> Arrays:
+        named = {DIAGNOSTIC + name: values for name, values in self.diagnostics.items()}
+        return self._parameters() | named
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        parameters = {name: a for name, a in arrays.items() if not name.startswith(DIAGNOSTIC)}
+        named = {n.removeprefix(DIAGNOSTIC): a for n, a in arrays.items() if n not in parameters}
+        return cls(**parameters, diagnostics=named)
+
+    def _parameters(self) -> Arrays:
+        given = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "diagnostics"}
+        return {name: values for name, values in given.items() if values is not None}
+
+    def _refuse(self, problem: str) -> None:
+        raise ContractError(f"{type(self).__name__}: {problem}.")
+
+
+class Interval(NamedTuple):
+    lower: Floats
+    upper: Floats
+
+    def covers(self, readings: Floats) -> Bools:
+        """Ends count as inside, also where 7.6 + 0.1 misses 7.7 by a rounding error."""
+        slack = 1e-9 * (1 + np.abs(readings))
+        return (self.lower - slack <= readings) & (readings <= self.upper + slack)
+
+
+class Forecast(Prediction, ABC):
+    """A distribution per cell. Arguments broadcast against `shape`: (origin, horizon, target)."""
+
+    is_distribution: ClassVar[bool] = True
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, ...]: ...
+
+    @abstractmethod
+    def mean(self) -> Floats: ...
+
+    @abstractmethod
+    def quantile(self, probability: Floats | float) -> Floats:
+        """The inverse of `cdf`, for a probability strictly between 0 and 1."""
+
+    @abstractmethod
+    def cdf(self, value: Floats | float) -> Floats:
+        """The probability of a reading at or below `value`."""
+
+    @abstractmethod
+    def crps(self, truth: Floats) -> Floats:
+        """The integral of (cdf(x) - 1{truth <= x})² over x (Gneiting and Raftery, 2007)."""
+
+    @cached_property
+    def median(self) -> Floats:
+        return self.quantile(0.5)
+
+    def interval(self, level: Floats | float) -> Interval:
+        """The central interval that holds `level` of the probability."""
+        return Interval(self.quantile((1 - level) / 2), self.quantile((1 + level) / 2))
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        """Independent draws along a new last axis."""
+        chances = rng.uniform(1e-12, 1 - 1e-12, (count, *self.shape))
+        return np.stack([self.quantile(chance) for chance in chances], axis=-1)
+
+
+def pick(values: Floats, index: np.ndarray) -> Floats:
+    """One element of each cell's last axis."""
+    index = np.broadcast_to(index, values.shape[:-1])
+    return np.take_along_axis(values, index[..., None], axis=-1)[..., 0]

@@ -1,0 +1,67 @@
+"""The base classes of model plugins."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from wqbench.core.arrays import Arrays, Floats, Ints
+from wqbench.core.forecasts.base import Forecast
+from wqbench.core.forecasts.classes import ClassProbabilities
+from wqbench.core.series import Series
+from wqbench.core.training import Examples, Past, Training
+
+T = TypeVar("T", bound=Training)
+
+
+class Model(ABC, Generic[T]):
+    """What forecasters and classifiers share.
+
+    The constructor's arguments are the model's parameters, `name[key=value]`, checked against
+    their annotations. Each is kept in an attribute of the same name, as a dataclass does.
+    """
+
+    cost: ClassVar[float] = 1.0
+    """Rough seconds per fit. Long jobs start first."""
+
+    pretrained: ClassVar[bool] = False
+    """Whether it learned from outside data, which may include the test spans."""
+
+    @abstractmethod
+    def fit(self, training: T, /) -> None:
+        """Learn from the training data."""
+
+    def declines(self, training: T, /) -> str | None:
+        """The reason why this model does not suit the data, if it does not."""
+        return None
+
+    def builds_on(self) -> Sequence["Model[T] | str"]:
+        """Unfitted models, or their names. Each is fitted once and arrives in `upstream`."""
+        return ()
+
+    def state(self) -> Arrays | None:
+        """What `fit` learned, upstream models apart, so that the fit can be cached."""
+        return None
+
+    def restore(self, training: T, state: Arrays, /) -> None:
+        """Stand in for `fit`, given what `state` returned after a fit to the same data."""
+        self.fit(training)
+
+
+class Forecaster(Model[Past]):
+    """A model of a station's next readings."""
+
+    @abstractmethod
+    def predict(self, history: Series, origins: Ints, /) -> Forecast:
+        """Forecast from each origin, shaped (origin, horizon, target).
+
+        `history` is the training series continued to the last origin, and `origins` are rising
+        positions in it. The forecast from origin t may use `history.values[: t + 1]` only.
+        """
+
+
+class Classifier(Model[Examples]):
+    """A model of a sample's class."""
+
+    @abstractmethod
+    def predict(self, features: Floats, /) -> ClassProbabilities:
+        """Give each row's class probabilities, using no other row."""

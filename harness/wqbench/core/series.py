@@ -1,0 +1,130 @@
+"""A station's readings on a regular time grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from wqbench.core.arrays import Bools, Floats
+from wqbench.core.grid import onto_grid
+from wqbench.core.summary import Summary
+from wqbench.core.variables import Variable
+from wqbench.errors import InputError, suggest
+
+DAY = pd.Timedelta(days=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Readings in physical units, shaped (step, variable), with NaN for gaps.
+
+    `start` is on a clock without daylight saving, so the hour of day never jumps. Readings marked
+    `doubted` are scored but hidden from models. `summary` describes the file they came from.
+    """
+
+    values: Floats
+    variables: tuple[Variable, ...]
+    start: pd.Timestamp
+    step: pd.Timedelta
+    doubted: Bools | None = None
+    summary: Summary | None = None
+
+    def __post_init__(self) -> None:
+        values = np.array(self.values, dtype=np.float64, order="C")
+        if values.ndim != 2 or values.shape[1] != len(self.variables):
+            raise InputError(
+                f"A series of {len(self.variables)} variables needs values shaped "
+                f"(steps, {len(self.variables)}), not {values.shape}."
+            )
+        values[~np.isfinite(values)] = np.nan
+        values.flags.writeable = False
+        object.__setattr__(self, "values", values)
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        variables: Sequence[Variable] | None = None,
+        step: str | pd.Timedelta | None = None,
+    ) -> Self:
+        """Put numeric columns with a time index on a grid: hourly, or the data's own if coarser."""
+        variables = tuple(variables or (Variable.named(str(name)) for name in frame.columns))
+        return cls(variables=variables, **onto_grid(frame, variables, step)._asdict())
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.values.copy(), index=self.times, columns=list(self.names))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.variables)
+
+    @property
+    def times(self) -> pd.DatetimeIndex:
+        return pd.date_range(self.start, periods=len(self), freq=self.step, name="time")
+
+    @property
+    def cycle(self) -> int:
+        """Steps in the shortest calendar cycle: a day, or a week for daily data."""
+        return max(1, round((DAY if self.step < DAY else 7 * DAY) / self.step))
+
+    def positions(self, names: Sequence[str]) -> list[int]:
+        """The column number of each named variable."""
+        for name in names:
+            if name not in self.names:
+                raise InputError(f"The data has no variable '{name}'. {suggest(name, self.names)}")
+        return [self.names.index(name) for name in names]
+
+    def select(self, names: Sequence[str]) -> Self:
+        """Keep only the named variables, in that order."""
+        columns = self.positions(names)
+        return replace(
+            self,
+            values=self.values[:, columns],
+            variables=tuple(self.variables[column] for column in columns),
+            doubted=None if self.doubted is None else self.doubted[:, columns],
+        )
+
+    def head(self, steps: int) -> Self:
+        doubted = None if self.doubted is None else self.doubted[:steps]
+        return replace(self, values=self.values[:steps], doubted=doubted)
+
+    def for_models(self) -> Self:
+        """Hide the doubted readings, and the summary, which describes the future too."""
+        values = (
+            self.values if self.doubted is None else np.where(self.doubted, np.nan, self.values)
+        )
+        return replace(self, values=values, doubted=None, summary=None)
+
+    def age(self) -> Floats:
+        """Steps since each variable was last observed: 0 at a reading, inf before the first."""
+        steps = np.arange(len(self), dtype=float)[:, None]
+        return steps - np.maximum.accumulate(np.where(np.isnan(self.values), -np.inf, steps))
+
+    def filled(self, before_first: Floats | float = np.nan) -> Floats:
+        """The last known reading at each step, or `before_first` where there is none yet."""
+        values = pd.DataFrame(self.values).ffill().to_numpy()
+        return np.where(np.isnan(values), before_first, values)
+
+    def ahead(self, horizons: Sequence[int]) -> Floats:
+        """The reading each horizon after each step: (step, horizon, variable), NaN if unknown."""
+        padded = np.pad(self.values, ((0, max(horizons)), (0, 0)), constant_values=np.nan)
+        return np.stack([padded[horizon : horizon + len(self)] for horizon in horizons], axis=1)
+
+    def resolution(self) -> Floats:
+        """Each sensor's rounding step: the usual gap between neighbouring distinct readings."""
+        return np.array([_resolution(column[~np.isnan(column)]) for column in self.values.T])
+
+
+def _resolution(readings: Floats) -> float:
+    levels, counts = np.unique(readings.round(9), return_counts=True)
+    if len(levels) < 2:
+        return 1.0
+    # Weighing by use keeps a few averaged, off-grid values from hiding a coarse sensor.
+    usual = np.quantile(counts, 0.05, weights=counts, method="inverted_cdf")
+    common = levels[counts >= usual]
+    return float(np.median(np.diff(common if len(common) > 1 else levels)).round(9))

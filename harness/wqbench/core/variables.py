@@ -1,0 +1,44 @@
+"""The measured quantities that wqbench knows by name."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Literal
+
+Role = Literal["target", "input"]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One column of a series.
+
+    `bounds` enclose every physically possible reading. `event_side` is the direction in which an
+    extreme matters. A variable that `accumulates` is summed over a step instead of averaged.
+    """
+
+    name: str
+    unit: str = ""
+    bounds: tuple[float, float] = (-inf, inf)
+    role: Role = "target"
+    event_side: Literal["high", "low"] = "high"
+    accumulates: bool = False
+
+    @staticmethod
+    def named(name: str) -> "Variable":
+        """The standard variable of that name, or else an unbounded target without a unit."""
+        return STANDARD.get(name, Variable(name))
+
+
+STANDARD = {
+    variable.name: variable
+    for variable in (
+        # Optical sensors read slightly below zero in clear water, and those readings are real.
+        Variable("turbidity", "NTU", (-10, inf)),
+        Variable("conductivity", "µS/cm", (0, 300_000), event_side="low"),
+        Variable("dissolved_oxygen", "mg/L", (-1, 50), event_side="low"),
+        Variable("ph", "", (0, 14), event_side="low"),
+        Variable("temperature", "°C", (-30, 100)),
+        Variable("flow", role="input"),
+        Variable("stage", role="input"),
+        Variable("rainfall", "mm", (0, inf), role="input", accumulates=True),
+    )
+}

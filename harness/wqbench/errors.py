@@ -1,0 +1,20 @@
+"""The errors that wqbench reports in a sentence instead of a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The user's input cannot be used. The message gives the cause and the remedy."""
+
+
+class ContractError(ValueError):
+    """A plugin returned something it must not. The message says what to change."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Name the closest match to a mistyped name, or else list the choices."""
+    choices = {choice.lower(): choice for choice in known}
+    if close := get_close_matches(name.lower(), choices, n=1):
+        return f"Did you mean '{choices[close[0]]}'?"
+    return f"Choose from: {', '.join(choices.values())}." if choices else "There are none."

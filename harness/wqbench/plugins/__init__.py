@@ -1,0 +1,1 @@
+"""Finding plugins, and turning `name[key=value]` into objects."""

@@ -1,0 +1,9 @@
+"""The built-in datasets. Each family lists its own, without importing them."""
+
+from wqbench import Spec, hookimpl
+from wqbench_datasets import river, stations, tables
+
+
+@hookimpl
+def wqbench_datasets() -> list[Spec]:
+    return [*river.SPECS, *stations.SPECS, *tables.SPECS]

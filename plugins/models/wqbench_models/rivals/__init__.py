@@ -1,0 +1,3 @@
+from wqbench import Spec
+
+SPECS: list[Spec] = []

@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test reads or writes the user's cache, data folder or working directory."""
+    monkeypatch.setenv("WQBENCH_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.delenv("WQBENCH_DATA_DIR", raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Third-party files that cannot be committed."""
+    if not SHARED.is_dir():
+        pytest.skip("needs the third-party files in ../shared")
+    return SHARED
