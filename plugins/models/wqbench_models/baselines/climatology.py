@@ -1,0 +1,51 @@
+"""A forecast that knows the calendar and nothing of the present."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wqbench import Floats, Forecast, Forecaster, Ints, Past, Series
+from wqbench_models.baselines.empirical import LEVELS, within_bounds
+
+ENOUGH = 30
+
+
+@dataclass
+class Climatology(Forecaster):
+    """Past readings at the same hour, in the same month or the two beside it.
+
+    Where there are too few, it takes that hour in all months, or else all readings.
+    """
+
+    cost = 0.3
+
+    def fit(self, past: Past) -> None:
+        series = past.trainable.select(past.targets)
+        self.targets, self.horizons = past.targets, past.horizons
+        months, hours = _calendar(series, np.arange(len(series)))
+        self.table = np.stack([_table(column, months, hours) for column in series.values.T], axis=2)
+
+    def predict(self, history: Series, origins: Ints) -> Forecast:
+        months, hours = _calendar(history, origins[:, None] + self.horizons)
+        return within_bounds(self.table[months, hours], history.select(self.targets))
+
+
+def _calendar(series: Series, steps: Ints) -> tuple[Ints, Ints]:
+    """The month, from 0, and the hour of each step."""
+    times = series.start.tz_localize(None).to_datetime64() + steps * series.step.to_timedelta64()
+    return times.astype("M8[M]").astype(int) % 12, times.astype("M8[h]").astype(int) % 24
+
+
+def _table(readings: Floats, months: Ints, hours: Ints) -> Floats:
+    """Quantiles shaped (month, hour, level)."""
+    known = ~np.isnan(readings)
+    table = np.tile(np.quantile(readings[known], LEVELS), (12, 24, 1))
+    for hour in range(24):
+        at_hour = np.flatnonzero(known & (hours == hour))
+        if len(at_hour) < ENOUGH:
+            continue
+        for month in range(12):
+            in_season = at_hour[(months[at_hour] - month + 1) % 12 <= 2]
+            chosen = in_season if len(in_season) >= ENOUGH else at_hour
+            table[month, hour] = np.quantile(readings[chosen], LEVELS)
+    return table

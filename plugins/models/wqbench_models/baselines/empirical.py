@@ -1,0 +1,30 @@
+"""Distributions read off past data."""
+
+import numpy as np
+
+from wqbench import Floats, QuantileForecast, Series
+
+_LOWER = np.array([0.001, 0.003, 0.01, 0.025, 0.05, 0.1, 0.16, 0.23, 0.3, 0.4])
+LEVELS = np.concatenate([_LOWER, [0.5], 1 - _LOWER[::-1]])
+
+FRESH = 24
+"""Errors made from a reading this many steps old are not counted, just as they are not scored."""
+
+
+def quantiles(samples: Floats) -> Floats:
+    """Each cell's quantiles over the first axis, on a new last axis. Zero without any sample."""
+    cells = samples.reshape(len(samples), -1).T
+    known = (cell[~np.isnan(cell)] for cell in cells)
+    found = [np.quantile(cell, LEVELS) if len(cell) else 0 * LEVELS for cell in known]
+    return np.reshape(found, (*samples.shape[1:], len(LEVELS)))
+
+
+def truths(series: Series, horizons: tuple[int, ...]) -> Floats:
+    """The readings ahead, (step, horizon, variable), from the steps that have a fresh reading."""
+    return np.where(series.age()[:, None] < FRESH, series.ahead(horizons), np.nan)
+
+
+def within_bounds(values: Floats, targets: Series, levels: Floats = LEVELS) -> QuantileForecast:
+    """Quantiles shaped (origin, horizon, target, level), sorted and kept physically possible."""
+    lowest, highest = np.array([variable.bounds for variable in targets.variables]).T[..., None]
+    return QuantileForecast(levels, np.sort(values).clip(lowest, highest))
