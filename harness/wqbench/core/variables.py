@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
-Role = Literal["target", "input"]
+Role = Literal["target", "input", "other"]
+"""An "other" variable is neither a default target nor an input, but can be named as a target."""
 
 
 @dataclass(frozen=True)
