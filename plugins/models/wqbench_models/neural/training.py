@@ -1,0 +1,138 @@
+"""The one training loop, for plain losses and for Pyro's ELBO."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from itertools import chain, repeat
+from math import ceil, cos, inf, pi
+from typing import Any, TypeVar
+
+import pyro
+import torch
+from pyro.infer import Trace_ELBO
+from torch import Tensor, nn
+
+B = TypeVar("B")
+
+
+@dataclass(frozen=True)
+class OneCycle:
+    """A set number of steps. The rate climbs to `rate`, then falls to zero along a cosine."""
+
+    rate: float
+    steps: int
+    clip: float | None = 1.0
+    weight_decay: float = 0.0
+    betas: tuple[float, float] = (0.9, 0.99)
+    warm_up: float = 0.1
+
+    def rates(self, network: nn.Module, loss: Callable, batches: Iterable, effort: float) -> Any:
+        steps = ceil(self.steps * effort)
+        stream = chain.from_iterable(repeat(batches, steps))
+        for step, batch in zip(range(steps), stream, strict=False):
+            done = (step + 0.5) / steps
+            falling = max(0, done - self.warm_up) / (1 - self.warm_up)
+            yield self.rate * min(done / self.warm_up, (1 + cos(pi * falling)) / 2), batch
+
+
+@dataclass(frozen=True)
+class Plateau:
+    """Up to `epochs` passes, steered by the loss on `validation`, keeping the best weights.
+
+    Training stops after a tenth of the epochs, and at least 5, without a better loss. The rate
+    is halved after half as many.
+    """
+
+    rate: float
+    epochs: int
+    validation: Iterable
+    clip: float | None = None
+    weight_decay: float = 0.0
+    betas: tuple[float, float] = (0.9, 0.999)
+
+    def rates(self, network: nn.Module, loss: Callable, batches: Iterable, effort: float) -> Any:
+        patience = max(5, self.epochs // 10)
+        rate, waited = self.rate, 0
+        best_loss, best_weights = inf, deepcopy(network.state_dict())
+        for _ in range(ceil(self.epochs * effort)):
+            yield from zip(repeat(rate), batches)
+            current = self._validation_loss(network, loss)
+            waited = 0 if current < best_loss else waited + 1
+            if waited == 0:
+                best_loss, best_weights = current, deepcopy(network.state_dict())
+            elif waited == patience:
+                break
+            elif waited % ceil(patience / 2) == 0:
+                rate /= 2
+        network.load_state_dict(best_weights)
+
+    @torch.no_grad()
+    def _validation_loss(self, network: nn.Module, loss: Callable) -> float:
+        network.eval()
+        losses = [(float(loss(batch)), len(batch[0])) for batch in self.validation]
+        network.train()
+        return sum(value * size for value, size in losses) / sum(size for _, size in losses)
+
+
+def train(
+    network: nn.Module,
+    loss: Callable[[B], Tensor],
+    batches: Iterable[B],
+    schedule: OneCycle | Plateau,
+    effort: float = 1.0,
+) -> int:
+    """Minimise `loss` with Adam, leave the network in evaluation mode, and count the steps.
+
+    Iterating over `batches` gives one pass through the data, and can be done again.
+    """
+    parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.AdamW(
+        parameters, betas=schedule.betas, eps=1e-7, weight_decay=schedule.weight_decay, fused=True
+    )
+    steps = 0
+    network.train()
+    with local_pyro(), _without_denormals():
+        for rate, batch in schedule.rates(network, loss, batches, effort):
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.zero_grad()
+            loss(batch).backward()
+            if schedule.clip:
+                nn.utils.clip_grad_norm_(parameters, schedule.clip, foreach=True)
+            optimiser.step()
+            steps += 1
+    optimiser.zero_grad()
+    network.eval()
+    return steps
+
+
+def negative_elbo(
+    model: Callable[[B], Any], guide: Callable[[B], Any] = lambda batch: None
+) -> Callable[[B], Tensor]:
+    """Pyro's variational loss. Without latent variables it is the negative log-likelihood."""
+    elbo = Trace_ELBO()
+    return lambda batch: elbo.differentiable_loss(model, guide, batch)
+
+
+def local_pyro() -> Any:
+    """A context in which parameters stay in their module and Pyro skips its costly checks.
+
+    Pyro's global parameter store would outlive a fit and leak into the next fold.
+    """
+    return pyro.settings.context(
+        module_local_params=True,
+        validate_distributions_pyro=False,
+        validate_distributions_torch=False,
+        validate_poutine=False,
+        validate_infer=False,
+    )
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Gradients that fade through time become denormal numbers, which slow some processors."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
