@@ -6,6 +6,7 @@ from .core.cases import ClassCases as ClassCases
 from .core.cases import ForecastCases as ForecastCases
 from .core.cases import Thresholds as Thresholds
 from .core.dataset import Dataset as Dataset
+from .core.estimator import SklearnClassifier as SklearnClassifier
 from .core.forecasts.base import Forecast as Forecast
 from .core.forecasts.classes import ClassProbabilities as ClassProbabilities
 from .core.forecasts.mixture import MixtureForecast as MixtureForecast

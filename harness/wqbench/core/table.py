@@ -8,7 +8,7 @@ import pandas as pd
 
 from wqbench.core.arrays import Floats, Ints
 from wqbench.core.summary import Summary
-from wqbench.errors import InputError
+from wqbench.errors import InputError, suggest
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,22 +28,55 @@ class Table:
     groups: Ints | None = None
     summary: Summary | None = None
 
+    def __post_init__(self) -> None:
+        features, labels = np.array(self.features, np.float64, order="C"), np.asarray(self.labels)
+        shape = (len(labels), len(self.columns))
+        if features.shape != shape or not self.columns:
+            raise InputError(
+                f"A table needs one or more features, shaped {shape} for its labels and columns, "
+                f"not {features.shape}."
+            )
+        if len(self.classes) < 2 or not np.isin(labels, range(len(self.classes))).all():
+            raise InputError(
+                f"Column '{self.label}' needs a label in every row and two or more classes."
+            )
+        if self.safe is not None and self.safe not in self.classes:
+            raise InputError(
+                f"Column '{self.label}' has no class '{self.safe}'. "
+                f"{suggest(str(self.safe), self.classes)}"
+            )
+        features[np.isinf(features)] = np.nan
+        object.__setattr__(self, "features", features)
+        object.__setattr__(self, "labels", labels.astype(np.int64))
+
     @classmethod
     def from_frame(
         cls, frame: pd.DataFrame, label: str, safe: str | None = None, group: str | None = None
     ) -> Self:
-        """Take the classes from column `label`, and every other column but `group` as a feature."""
+        """Take the classes from column `label`, and every other column but `group` as a feature.
+
+        Classes are sorted, except that of two the `safe` one comes second, as the positive class.
+        """
+        named = [label, *([group] if group else [])]
+        for name in named:
+            if name not in frame.columns:
+                raise InputError(
+                    f"The table has no column '{name}'. {suggest(name, map(str, frame.columns))}"
+                )
         labels, found = pd.factorize(frame[label], sort=True)
-        if (labels < 0).any() or len(found) < 2:
-            raise InputError(
-                f"Column '{label}' needs a label in every row and two or more classes."
-            )
-        features = frame.drop(columns=[label, *([group] if group else [])])
+        classes = tuple(map(str, found))
+        if len(classes) == 2 and classes[0] == safe:
+            labels, classes = 1 - labels, classes[::-1]
+        features = frame.drop(columns=named)
+        try:
+            numbers = features.to_numpy(float, na_value=np.nan)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Features must be numbers ({error}). Drop or encode text.") from None
         return cls(
-            features=features.to_numpy(float, na_value=np.nan),
+            features=numbers,
             columns=tuple(map(str, features.columns)),
             labels=labels,
-            classes=tuple(map(str, found)),
+            classes=classes,
             label=label,
             safe=safe,
             groups=pd.factorize(frame[group], use_na_sentinel=False)[0] if group else None,
