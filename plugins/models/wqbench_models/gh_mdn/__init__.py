@@ -1,3 +1,18 @@
+"""The gated hybrid mixture density network of Ehmimed, Chkouri and Touhafi, and its stages."""
+
 from wqbench import Spec
 
-SPECS: list[Spec] = []
+SPECS = [
+    Spec("lstm", f"{__name__}.baseline:Lstm", "GH-MDN's baseline: an LSTM point forecast"),
+    Spec(
+        "lstm-constvar",
+        f"{__name__}.baseline:LstmConstantVariance",
+        "The LSTM with Gaussian errors of constant size",
+    ),
+    Spec(
+        "hybrid-mdn",
+        f"{__name__}.residual:HybridMdn",
+        "The LSTM and a mixture density network of its errors",
+    ),
+    Spec("gh-mdn", f"{__name__}.gate:GhMdn", "The hybrid, widened by a learned event gate"),
+]

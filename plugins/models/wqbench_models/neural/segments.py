@@ -83,16 +83,21 @@ class Segments:
         labelled = self.known.reshape(len(labels), -1).any(dim=1).cpu()
         self.starts = labelled.unfold(0, layout.scored, 1).any(dim=1).nonzero()[:, 0]
 
+    def __bool__(self) -> bool:
+        return len(self.starts) > 0
+
     def __iter__(self) -> Iterator[Batch]:
-        for starts in self._one_pass().to(self.device).split(self.batch_size):
-            steps = self.layout.steps(starts)
+        starts = self._one_pass().to(self.device)
+        for first in range(0, len(starts), self.batch_size):
+            steps = self.layout.steps(starts[first : first + self.batch_size])
             scored = steps[:, self.layout.burn_in :]
             yield Batch(self.inputs[steps], self.labels[scored], self.known[scored])
 
     def _one_pass(self) -> Tensor:
         scored = self.layout.scored
         starts = self.starts[self.starts % scored == torch.randint(scored, ())]
-        if scored > 1:  # a pass is only a few batches, so a small last one would add much noise
+        # A pass of long segments is a few batches, so a small last one would add much noise.
+        if scored > 1 and len(starts):
             spare = torch.randint(len(self.starts), (-len(starts) % self.batch_size,))
             starts = torch.cat([starts, self.starts[spare]])
         return starts[torch.randperm(len(starts))]

@@ -1,0 +1,65 @@
+"""The mixture density network of a baseline's errors (sections 3.4.2 and 3.4.5)."""
+
+from dataclasses import dataclass
+
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from wqbench import Floats, Ints, MixtureForecast, Series
+from wqbench_models.gh_mdn.baseline import BaselineSettings, Lstm
+from wqbench_models.gh_mdn.mixture import Mixture, spread_components
+from wqbench_models.gh_mdn.recipe import Budget, Settings
+from wqbench_models.gh_mdn.stage import Stage
+from wqbench_models.gh_mdn.views import View
+from wqbench_models.neural.segments import Batch
+
+BUDGETS = {"paper": Budget(0.001, 100), "fast": Budget(0.01, 25)}
+
+
+@dataclass
+class ResidualSettings(Settings):
+    components: PositiveInt = 5
+    residual_units_1: PositiveInt = 128
+    residual_units_2: PositiveInt = 64
+    residual_lr: PositiveFloat | None = None
+    residual_epochs: PositiveInt | None = None
+    min_scale: PositiveFloat = 1e-3
+
+
+@dataclass
+class MixtureStage(Stage, ResidualSettings):
+    """Two LSTM layers and a mixture, around the point forecast of the stage it builds on."""
+
+    @property
+    def budget(self) -> Budget:
+        return BUDGETS[self.recipe].unless(self.residual_lr, self.residual_epochs)
+
+    def offset(self, history: Series, origins: Ints) -> Floats:
+        return self.upstream[0].predict(history, origins).values
+
+    def build(self, view: View) -> nn.Module:
+        widths = [self.residual_units_1, self.residual_units_2]
+        network = self.lstm(view, widths, parameters=3 * self.components)
+        if self.fast:
+            spread_components(network.head, self.components)
+        return network
+
+    def mixture(self, outputs: Tensor) -> Mixture:
+        return Mixture.from_outputs(outputs, self.min_scale)
+
+    def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
+        return self.mixture(outputs).loss(batch)
+
+    def predict(self, history: Series, origins: Ints) -> MixtureForecast:
+        mixture = self.mixture(self.outputs(history, origins))
+        return mixture.forecast(self.offset(history, origins), self.unit)
+
+
+@dataclass
+class HybridMdn(MixtureStage, BaselineSettings):
+    """The paper's Hybrid-MDN-NoGate."""
+
+    cost = 7.0
+
+    def builds_on(self) -> list[Lstm]:
+        return [self.stage(Lstm)]

@@ -1,0 +1,82 @@
+"""What one network sees of a series, under each recipe."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from wqbench import Floats, Series
+from wqbench_models.neural.inputs import DAY, Conditioning, clock, mean_size
+
+
+class View(ABC):
+    """Scalers fitted to `training`. A network reads the variables `sources` about `targets`."""
+
+    def __init__(
+        self, training: Series, targets: Sequence[str], sources: Sequence[str], timed: bool = True
+    ) -> None:
+        self.targets, self.sources, self.timed = tuple(targets), tuple(sources), timed
+        self._fit(training)
+        self.width = self.inputs(training.head(1)).shape[1]
+
+    @abstractmethod
+    def _fit(self, training: Series) -> None: ...
+
+    @abstractmethod
+    def inputs(self, series: Series) -> Floats:
+        """Shaped (step, feature). Gaps hold the last reading."""
+
+    @abstractmethod
+    def anchor(self, series: Series) -> Floats:
+        """The forecast of a network that outputs zero: (step, target)."""
+
+    @abstractmethod
+    def unit(self, errors: Floats) -> Floats:
+        """The size of one unit of output, given the (step, horizon, target) values to predict."""
+
+
+class MinMaxView(View):
+    """The paper's (section 3.2.1): inputs and targets scaled to [0, 1] on the training span."""
+
+    def _fit(self, training: Series) -> None:
+        self.lowest_input, self.input_range = _extent(self._unscaled(training, np.nan))
+        self.lowest, self.range = _extent(training.select(self.targets).values)
+        self.before_first = np.nanmedian(training.select(self.sources).values, axis=0)
+
+    def _unscaled(self, series: Series, before_first: Floats | float) -> Floats:
+        readings = series.select(self.sources).filled(before_first)
+        return np.hstack([readings, clock(series, DAY, 7 * DAY)]) if self.timed else readings
+
+    def inputs(self, series: Series) -> Floats:
+        return (self._unscaled(series, self.before_first) - self.lowest_input) / self.input_range
+
+    def anchor(self, series: Series) -> Floats:
+        return np.tile(self.lowest, (len(series), 1))
+
+    def unit(self, errors: Floats) -> Floats:
+        return np.broadcast_to(self.range, errors.shape[1:])
+
+
+class ConditionedView(View):
+    """Inputs of unit size, and outputs relative to the last reading in units of their mean size."""
+
+    def _fit(self, training: Series) -> None:
+        self.of_sources = Conditioning.fit(training.select(self.sources))
+        self.of_targets = Conditioning.fit(training.select(self.targets))
+
+    def inputs(self, series: Series) -> Floats:
+        readings = self.of_sources.features(series.select(self.sources)).reshape(len(series), -1)
+        return np.hstack([readings, clock(series, DAY)]) if self.timed else readings
+
+    def anchor(self, series: Series) -> Floats:
+        return self.of_targets.last_known(series.select(self.targets))
+
+    def unit(self, errors: Floats) -> Floats:
+        size = mean_size(errors)
+        return np.where(size > 0, size, self.of_targets.change)
+
+
+def _extent(values: Floats) -> tuple[Floats, Floats]:
+    lowest = np.nanmin(values, axis=0)
+    extent = np.nanmax(values, axis=0) - lowest
+    return lowest, np.where(extent > 1e-9, extent, 1)
