@@ -18,4 +18,10 @@ SPECS = [
         f"{__name__}.climatology:Climatology",
         "Past readings at the same time of day and of year",
     ),
+    Spec(
+        "ar-garch",
+        f"{__name__}.ar_garch:ArGarch",
+        "Autoregression with daily harmonics and GARCH errors",
+    ),
+    Spec("xgboost", f"{__name__}.boosting:Boosting", "Gradient-boosted quantile regression"),
 ]

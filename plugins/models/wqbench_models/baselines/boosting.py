@@ -1,0 +1,92 @@
+"""Gradient-boosted quantile regression."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import xgboost
+from pydantic import Field, PositiveInt
+
+from wqbench import Arrays, Floats, Forecast, Forecaster, Ints, Past, Series
+from wqbench_models.baselines.empirical import truths, within_bounds
+from wqbench_models.baselines.lagged import Lagged, Scalers
+
+LEVELS = np.array([0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975])
+BINS = 32
+
+
+@dataclass
+class Boosting(Forecaster):
+    """Trees for each target, horizon and level, of the change since the last reading.
+
+    Changes are in units of their recent size, so the trees carry over to a wilder river.
+    """
+
+    trees: PositiveInt = 40
+    depth: PositiveInt = 4
+    rate: Annotated[float, Field(gt=0, le=1)] = 0.2
+
+    cost = 4.5
+
+    def fit(self, past: Past) -> None:
+        self._prepare(past)
+        series = past.trainable
+        lagged = Lagged(series, np.arange(len(series)), self.scalers)
+        changes = (truths(series, self.horizons) - lagged.last[:, None]) / lagged.scale[:, None]
+        self.boosters = []
+        for (row, column), features in self._cells(lagged):
+            # Wild spells count for more, as they do in the score, but not for so much as to rule.
+            labels, weights = changes[:, row, column], np.sqrt(lagged.scale[:, column])
+            self.boosters.append(self._train(features, labels, weights / weights.mean(), past))
+
+    def predict(self, history: Series, origins: Ints) -> Forecast:
+        lagged = Lagged(history, origins, self.scalers)
+        cells = zip(self.boosters, self._cells(lagged), strict=True)
+        changes = np.stack([trees.inplace_predict(inputs) for trees, (_, inputs) in cells], axis=1)
+        changes = changes.reshape(len(origins), len(self.horizons), len(self.targets), len(LEVELS))
+        last, scale = (each[:, None, self.columns, None] for each in (lagged.last, lagged.scale))
+        return within_bounds(last + scale * changes, history.select(self.targets), LEVELS)
+
+    def state(self) -> Arrays:
+        saved = (np.frombuffer(booster.save_raw(), np.uint8) for booster in self.boosters)
+        return {str(number): raw for number, raw in enumerate(saved)}
+
+    def restore(self, past: Past, state: Arrays) -> None:
+        self._prepare(past)
+        saved = (bytearray(state[str(number)].tobytes()) for number in range(len(state)))
+        self.boosters = [xgboost.Booster(model_file=raw) for raw in saved]
+
+    def _prepare(self, past: Past) -> None:
+        self.targets, self.horizons = past.targets, past.horizons
+        self.columns = past.series.positions(past.targets)
+        self.scalers = Scalers.of(past.trainable)
+
+    def _cells(self, lagged: Lagged) -> Iterator[tuple[tuple[int, int], Floats]]:
+        """The inputs for each horizon and target."""
+        for row, horizon in enumerate(self.horizons):
+            for column in self.columns:
+                yield (row, column), lagged.features(column, horizon)
+
+    def _train(
+        self, features: Floats, labels: Floats, weights: Floats, past: Past
+    ) -> xgboost.Booster:
+        known = ~np.isnan(labels)
+        if not known.any():  # Nothing has been seen this far ahead, so expect no change.
+            labels, known = np.zeros_like(labels), ~known
+        # Less effort takes fewer but longer steps.
+        share = min(past.effort, 1) ** 0.5
+        settings = {
+            "objective": "reg:quantileerror",
+            "quantile_alpha": LEVELS,
+            "max_depth": self.depth,
+            "learning_rate": 1 - (1 - self.rate) ** (1 / share),
+            "max_bin": BINS,
+            "min_child_weight": 30,
+            "colsample_bytree": 0.6,
+            "seed": past.seed,
+        }
+        rows = xgboost.QuantileDMatrix(
+            features[known], labels[known], weight=weights[known], max_bin=BINS
+        )
+        return xgboost.train(settings, rows, max(1, round(self.trees * share)))

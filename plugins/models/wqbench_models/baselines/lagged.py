@@ -1,0 +1,56 @@
+"""A series' recent past as a table for trees."""
+
+from math import ceil
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from wqbench import Floats, Ints, Series
+
+DAYS_COMPARED = 5
+
+
+class Scalers(NamedTuple):
+    """Each variable's typical reading, and the least that its recent changes are taken to be."""
+
+    typical: Floats
+    floor: Floats
+
+    @classmethod
+    def of(cls, series: Series) -> Self:
+        usual_change = series.to_frame().diff().abs().median().fillna(0).to_numpy()
+        return cls(np.nanmedian(series.values, axis=0), (usual_change + series.resolution()) / 4)
+
+
+class Lagged:
+    """What is known at each origin. `last` and `scale` are shaped (origin, variable)."""
+
+    def __init__(self, series: Series, origins: Ints, scalers: Scalers) -> None:
+        self.origins, self.cycle = origins, series.cycle
+        self.filled = series.filled(scalers.typical)
+        self.last = self.filled[origins]
+        self.age = series.age()[origins].clip(max=99)
+
+        sizes = series.to_frame().diff().abs()
+        means = (sizes.ewm(halflife=steps, ignore_na=True).mean() for steps in (3, 12, 72))
+        fast, self.scale, slow = (m.fillna(0).to_numpy()[origins] + scalers.floor for m in means)
+        median = pd.DataFrame(self.filled).rolling(72, min_periods=1).median().to_numpy()[origins]
+
+        telling = [*map(self._change, (1, 3, self.cycle)), (self.last - median) / self.scale]
+        further = [*map(self._change, (2, 6, 12, self.cycle - 1)), self.scale, self.age]
+        self.shared = np.concatenate([*telling, origins[:, None] % self.cycle], axis=1)
+        self.own = np.stack([*further, fast / self.scale, slow / self.scale], axis=-1)
+
+    def features(self, column: int, horizon: int) -> Floats:
+        """A row per origin: the main facts about every variable, and more about the target."""
+        first = ceil(horizon / self.cycle)
+        starts = self.origins[:, None] - self.cycle * np.arange(first, first + DAYS_COMPARED)
+        readings = self.filled[:, column]
+        same_hours = readings[(starts + horizon).clip(0)] - readings[starts.clip(0)]
+        same_hours /= self.scale[:, column, None]
+        usual = np.median(same_hours, axis=1)
+        return np.column_stack([self.shared, self.own[:, column], same_hours[:, 0], usual])
+
+    def _change(self, steps: int) -> Floats:
+        return (self.last - self.filled[(self.origins - steps).clip(0)]) / self.scale
