@@ -15,4 +15,14 @@ SPECS = [
         "The LSTM and a mixture density network of its errors",
     ),
     Spec("gh-mdn", f"{__name__}.gate:GhMdn", "The hybrid, widened by a learned event gate"),
+    Spec(
+        "gh-mdn-e2e",
+        f"{__name__}.end_to_end:GhMdnEndToEnd",
+        "GH-MDN's three networks, trained together on one likelihood",
+    ),
+    Spec(
+        "gh-mdn-bayes",
+        f"{__name__}.bayes:GhMdnBayes",
+        "GH-MDN with a variational posterior over its output layers",
+    ),
 ]

@@ -48,7 +48,7 @@ class Lstm(PointStage, BaselineSettings):
         return BUDGETS[self.recipe].unless(self.baseline_lr, self.baseline_epochs)
 
     def build(self, view: View) -> nn.Module:
-        return self.lstm(view, [self.baseline_units], parameters=1)
+        return self.lstm(view.width, [self.baseline_units], parameters=1)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from wqbench import Floats, Ints, MixtureForecast, Past, Series
+from wqbench import Bools, Floats, Ints, MixtureForecast, Past, Series
 from wqbench_models.gh_mdn.baseline import BaselineSettings, Lstm
 from wqbench_models.gh_mdn.recipe import Budget, Settings
 from wqbench_models.gh_mdn.residual import HybridMdn, ResidualSettings
@@ -57,17 +57,14 @@ class Gate(Stage, GateSettings):
         trigger = self.trigger_of(training, targets[0])
         return self.view_kind(training, targets, [trigger], timed=False)
 
-    def offset(self, history: Series, origins: Ints) -> Floats:
-        return self.upstream[0].predict(history, origins).values
-
-    def labels(self, errors: Floats, in_training: np.ndarray) -> Floats:
+    def labels(self, errors: Floats, in_training: Bools) -> Floats:
         sizes = np.where(in_training, np.abs(errors), np.nan).reshape(len(errors), -1)
         threshold = pd.DataFrame(sizes).quantile(self.percentile / 100).to_numpy()
         events = np.abs(errors) > threshold.reshape(errors.shape[1:])
         return np.where(np.isnan(errors), np.nan, events)
 
     def build(self, view: View) -> nn.Module:
-        network = self.lstm(view, [self.gate_units], parameters=1)
+        network = self.lstm(view.width, [self.gate_units], parameters=1)
         if self.fast:
             nn.init.constant_(network.head.bias, np.log(100 / self.percentile - 1))
         return network

@@ -55,9 +55,13 @@ class Settings(Forecaster):
         return self.recipe == "fast"
 
     @property
+    def defaults(self) -> Recipe:
+        return RECIPES[self.recipe]
+
+    @property
     def preset(self) -> Recipe:
         given = {k: v for k, v in self._shared_with(Recipe).items() if v is not None}
-        return replace(RECIPES[self.recipe], **given)
+        return replace(self.defaults, **given)
 
     def stage(self, kind: type[S]) -> S:
         """An earlier stage, given only the parameters that shape it, so that fits are shared."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from wqbench import Floats, Ints, MixtureForecast, Series
+from wqbench import Ints, MixtureForecast, Series
 from wqbench_models.gh_mdn.baseline import BaselineSettings, Lstm
 from wqbench_models.gh_mdn.mixture import Mixture, spread_components
 from wqbench_models.gh_mdn.recipe import Budget, Settings
-from wqbench_models.gh_mdn.stage import Stage
+from wqbench_models.gh_mdn.stage import Network, Stage
 from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.segments import Batch
 
@@ -28,18 +28,18 @@ class ResidualSettings(Settings):
 
 @dataclass
 class MixtureStage(Stage, ResidualSettings):
-    """Two LSTM layers and a mixture, around the point forecast of the stage it builds on."""
+    """Two LSTM layers and a mixture, with the Pyro model of `Mixture`."""
 
     @property
     def budget(self) -> Budget:
         return BUDGETS[self.recipe].unless(self.residual_lr, self.residual_epochs)
 
-    def offset(self, history: Series, origins: Ints) -> Floats:
-        return self.upstream[0].predict(history, origins).values
-
     def build(self, view: View) -> nn.Module:
+        return self.mixture_network(view.width, len(view.targets))
+
+    def mixture_network(self, inputs: int, targets: int = 1) -> Network:
         widths = [self.residual_units_1, self.residual_units_2]
-        network = self.lstm(view, widths, parameters=3 * self.components)
+        network = self.lstm(inputs, widths, 3 * self.components, targets)
         if self.fast:
             spread_components(network.head, self.components)
         return network

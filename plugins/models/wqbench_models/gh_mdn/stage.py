@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wqbench import Arrays, Floats, Ints, Past, Series, derive_seed
+from wqbench import Arrays, Bools, Floats, Ints, Past, Series, derive_seed
 from wqbench_models.gh_mdn.recipe import BATCHES_PER_EPOCH, Budget, Settings
 from wqbench_models.gh_mdn.views import ConditionedView, MinMaxView, View
 from wqbench_models.neural.layers import Recurrent, dense
@@ -51,23 +51,31 @@ class Stage(Settings):
         """The targets of each network."""
         return [(target,) for target in past.targets]
 
-    def view(self, training: Series, targets: tuple[str, ...]) -> View:
+    def sources(self, training: Series, targets: tuple[str, ...]) -> list[str]:
+        """The variables that a network reads: its targets, and rainfall, flow and the like."""
         drivers = [v.name for v in training.variables if v.role == "input" and self.exogenous]
-        return self.view_kind(training, targets, list(dict.fromkeys([*targets, *drivers])))
+        return list(dict.fromkeys([*targets, *drivers]))
+
+    def view(self, training: Series, targets: tuple[str, ...]) -> View:
+        return self.view_kind(training, targets, self.sources(training, targets))
 
     def offset(self, history: Series, origins: Ints) -> Floats:
-        """What the outputs are added to: (origin, horizon or 1, target)."""
+        """What the outputs are added to, shaped (origin, horizon or 1, target).
+
+        It is the point forecast of the stage before, if there is one.
+        """
+        if self.upstream:
+            return self.upstream[0].predict(history, origins).values
         return np.hstack([view.anchor(history)[origins] for view in self.views])[:, None]
 
-    def labels(self, errors: Floats, in_training: np.ndarray) -> Floats:
+    def labels(self, errors: Floats, in_training: Bools) -> Floats:
         """What to predict at each step, given each reading's distance from the offset."""
         return errors / self.unit
 
     def fit(self, past: Past) -> None:
         self._prepare(past)
         errors = self.errors(past)
-        label_steps = np.arange(len(errors))[:, None, None] + np.array(past.horizons)[:, None]
-        in_training = label_steps < len(self._training_span(past))
+        in_training = self.in_training(past)
         learned = self._by_network(np.where(in_training, errors, np.nan))
         self.unit = np.hstack([view.unit(e) for view, e in zip(self.views, learned, strict=True)])
         labels = self._by_network(self.labels(errors, in_training))
@@ -92,6 +100,11 @@ class Stage(Settings):
             errors[: self.layout.burn_in] = np.nan  # the paper uses whole windows only
         return np.where(targets.age()[:, None] < STALE, errors, np.nan)
 
+    def in_training(self, past: Past) -> Bools:
+        """Whether each label may be trained on: (step, horizon, 1)."""
+        steps = np.arange(len(past.series))[:, None, None] + np.array(past.horizons)[:, None]
+        return steps < len(self._training_span(past))
+
     def outputs(self, history: Series, origins: Ints) -> Tensor:
         """Every network's output, shaped (origin, horizon, target, parameter)."""
         outputs = [
@@ -100,10 +113,10 @@ class Stage(Settings):
         ]
         return torch.cat(outputs, dim=2)
 
-    def lstm(self, view: View, widths: list[int], parameters: int) -> Network:
-        """The paper's kind of network. In the fast recipe it starts by outputting zero."""
-        body = Recurrent(view.width, widths, self.preset.dropout, self.layout.burn_in, self.fast)
-        network = Network(body, widths[-1], (len(self.horizons), len(view.targets), parameters))
+    def lstm(self, inputs: int, widths: list[int], parameters: int, targets: int = 1) -> Network:
+        """The paper's kind of network. In the fast recipe it starts by outputting its bias."""
+        body = Recurrent(inputs, widths, self.preset.dropout, self.layout.burn_in, self.fast)
+        network = Network(body, widths[-1], (len(self.horizons), targets, parameters))
         if self.fast:
             nn.init.zeros_(network.head.weight)
         return network
@@ -135,7 +148,7 @@ class Stage(Settings):
         network: nn.Module,
         inputs: Floats,
         labels: Floats,
-        in_training: np.ndarray,
+        in_training: Bools,
         past: Past,
         view: View,
     ) -> int:

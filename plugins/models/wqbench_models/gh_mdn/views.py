@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from wqbench import Floats, Series
 from wqbench_models.neural.inputs import DAY, Conditioning, clock, mean_size
@@ -12,19 +13,24 @@ from wqbench_models.neural.inputs import DAY, Conditioning, clock, mean_size
 class View(ABC):
     """Scalers fitted to `training`. A network reads the variables `sources` about `targets`."""
 
+    calendar: tuple[pd.Timedelta, ...]
+
     def __init__(
         self, training: Series, targets: Sequence[str], sources: Sequence[str], timed: bool = True
     ) -> None:
-        self.targets, self.sources, self.timed = tuple(targets), tuple(sources), timed
+        self.targets, self.sources = tuple(targets), tuple(sources)
+        self.periods = self.calendar if timed else ()
         self._fit(training)
         self.width = self.inputs(training.head(1)).shape[1]
+        self.clock_width = 2 * len(self.periods)
+        self.source_width = (self.width - self.clock_width) // len(self.sources)
 
     @abstractmethod
     def _fit(self, training: Series) -> None: ...
 
     @abstractmethod
     def inputs(self, series: Series) -> Floats:
-        """Shaped (step, feature). Gaps hold the last reading."""
+        """Each source's features, then the clock's: (step, feature). Gaps hold the last reading."""
 
     @abstractmethod
     def anchor(self, series: Series) -> Floats:
@@ -38,6 +44,8 @@ class View(ABC):
 class MinMaxView(View):
     """The paper's (section 3.2.1): inputs and targets scaled to [0, 1] on the training span."""
 
+    calendar = (DAY, 7 * DAY)
+
     def _fit(self, training: Series) -> None:
         self.lowest_input, self.input_range = _extent(self._unscaled(training, np.nan))
         self.lowest, self.range = _extent(training.select(self.targets).values)
@@ -45,7 +53,7 @@ class MinMaxView(View):
 
     def _unscaled(self, series: Series, before_first: Floats | float) -> Floats:
         readings = series.select(self.sources).filled(before_first)
-        return np.hstack([readings, clock(series, DAY, 7 * DAY)]) if self.timed else readings
+        return np.hstack([readings, clock(series, *self.periods)]) if self.periods else readings
 
     def inputs(self, series: Series) -> Floats:
         return (self._unscaled(series, self.before_first) - self.lowest_input) / self.input_range
@@ -60,13 +68,15 @@ class MinMaxView(View):
 class ConditionedView(View):
     """Inputs of unit size, and outputs relative to the last reading in units of their mean size."""
 
+    calendar = (DAY,)
+
     def _fit(self, training: Series) -> None:
         self.of_sources = Conditioning.fit(training.select(self.sources))
         self.of_targets = Conditioning.fit(training.select(self.targets))
 
     def inputs(self, series: Series) -> Floats:
         readings = self.of_sources.features(series.select(self.sources)).reshape(len(series), -1)
-        return np.hstack([readings, clock(series, DAY)]) if self.timed else readings
+        return np.hstack([readings, clock(series, *self.periods)]) if self.periods else readings
 
     def anchor(self, series: Series) -> Floats:
         return self.of_targets.last_known(series.select(self.targets))

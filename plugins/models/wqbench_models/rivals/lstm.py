@@ -1,0 +1,20 @@
+"""What the rivals made of the baseline's layers have in common."""
+
+from dataclasses import dataclass
+
+from pydantic import PositiveFloat, PositiveInt
+
+from wqbench_models.gh_mdn.baseline import BUDGETS
+from wqbench_models.gh_mdn.recipe import Budget
+from wqbench_models.gh_mdn.stage import Stage
+
+
+@dataclass
+class LstmRival(Stage):
+    units: PositiveInt = 64
+    lr: PositiveFloat | None = None
+    epochs: PositiveInt | None = None
+
+    @property
+    def budget(self) -> Budget:
+        return BUDGETS[self.recipe].unless(self.lr, self.epochs)

@@ -1,0 +1,123 @@
+"""M2P, a multi-task point forecaster (section 4.1.2), and its hybrid with a mixture."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn.functional import glu, huber_loss, scaled_dot_product_attention
+
+from wqbench import Past
+from wqbench_models.gh_mdn.baseline import PointStage
+from wqbench_models.gh_mdn.recipe import RECIPES, Budget, Recipe, Settings
+from wqbench_models.gh_mdn.residual import MixtureStage
+from wqbench_models.gh_mdn.views import View
+from wqbench_models.neural.layers import half_precision
+from wqbench_models.neural.segments import Batch
+
+BUDGETS = {"paper": Budget(0.0004, 40), "fast": Budget(0.005, 50)}
+SHORT_UNITS, HEADS, HEAD_WIDTH = 96, 4, 16
+CLOCK_UNITS = 32
+FILTERS, KERNEL = 128, 8
+FUSED_UNITS, TARGET_UNITS = 128, 64
+
+
+class ShortTerm(nn.Module):
+    """A bidirectional LSTM, self-attention with a skip and a layer norm, and a mean over steps."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(inputs, SHORT_UNITS, batch_first=True, bidirectional=True)
+        self.into_heads = nn.Linear(2 * SHORT_UNITS, 3 * HEADS * HEAD_WIDTH)
+        self.out_of_heads = nn.Linear(HEADS * HEAD_WIDTH, 2 * SHORT_UNITS)
+        self.norm = nn.LayerNorm(2 * SHORT_UNITS)
+
+    def forward(self, window: Tensor) -> Tensor:
+        hidden = self.lstm(window)[0].contiguous()
+        heads = self.into_heads(hidden).unflatten(-1, (3, HEADS, HEAD_WIDTH))
+        attended = scaled_dot_product_attention(*heads.permute(2, 0, 3, 1, 4))
+        return self.norm(hidden + self.out_of_heads(attended.transpose(1, 2).flatten(2))).mean(1)
+
+
+class LongTerm(nn.Module):
+    """A causal convolution and a mean over steps."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.convolution = nn.Conv1d(inputs, FILTERS, KERNEL)
+
+    def forward(self, window: Tensor) -> Tensor:
+        padded = nn.functional.pad(window.transpose(1, 2), (KERNEL - 1, 0))
+        return self.convolution(padded).relu().mean(dim=-1)
+
+
+class M2pNetwork(nn.Module):
+    """From windows to (window, 1, horizon, target, 1). The short branch reads the last third."""
+
+    def __init__(self, view: View, horizons: int, dropout: float, bfloat16: bool) -> None:
+        super().__init__()
+        readings = view.width - view.clock_width
+        self.widths, self.bfloat16 = [readings, view.clock_width], bfloat16
+        self.short_term, self.long_term = ShortTerm(readings), LongTerm(readings)
+        self.clock = nn.GRU(view.clock_width, CLOCK_UNITS, batch_first=True)
+        joined = 2 * SHORT_UNITS + FILTERS + CLOCK_UNITS + 2 * readings
+        self.fuse, self.dropout = nn.Linear(joined, 2 * FUSED_UNITS), nn.Dropout(dropout)
+        self.heads = nn.ModuleList(
+            nn.Sequential(
+                nn.Linear(FUSED_UNITS, TARGET_UNITS), nn.ReLU(), nn.Linear(TARGET_UNITS, horizons)
+            )
+            for _ in view.targets
+        )
+
+    def forward(self, window: Tensor) -> Tensor:
+        readings = window[..., : self.widths[0]]
+        recent, clock = window[:, 2 * window.shape[1] // 3 :].split(self.widths, dim=-1)
+        with half_precision(self.bfloat16 and self.training):
+            encoded = [self.short_term(recent), self.long_term(readings)]
+        rolling = torch.std_mean(recent, dim=1, correction=0)
+        joined = torch.cat([*encoded, self.clock(clock)[1][0], *rolling], dim=-1)
+        fused = self.dropout(glu(self.fuse(joined)))
+        return torch.stack([head(fused) for head in self.heads], dim=-1)[:, None, ..., None]
+
+
+@dataclass
+class M2pSettings(Settings):
+    lr: PositiveFloat | None = None
+    epochs: PositiveInt | None = None
+
+
+@dataclass
+class M2p(PointStage, M2pSettings):
+    """One network for all targets. It reads backwards too, so it trains on windows."""
+
+    cost = 12.0
+
+    @property
+    def budget(self) -> Budget:
+        return BUDGETS[self.recipe].unless(self.lr, self.epochs)
+
+    @property
+    def defaults(self) -> Recipe:
+        return replace(RECIPES["paper"], dropout=RECIPES[self.recipe].dropout, l2=0)
+
+    def groups(self, past: Past) -> list[tuple[str, ...]]:
+        return [past.targets]
+
+    def build(self, view: View) -> nn.Module:
+        return M2pNetwork(view, len(self.horizons), self.preset.dropout, self.fast)
+
+    def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
+        return batch.mean(huber_loss(outputs[..., 0], batch.labels, reduction="none"))
+
+
+@dataclass
+class M2pMdn(MixtureStage, M2pSettings):
+    """GH-MDN's residual network around M2P's forecast, again one for all targets."""
+
+    cost = 5.0
+
+    def builds_on(self) -> list[M2p]:
+        return [self.stage(M2p)]
+
+    def groups(self, past: Past) -> list[tuple[str, ...]]:
+        return [past.targets]
