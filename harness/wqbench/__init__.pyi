@@ -1,3 +1,4 @@
+from .benchmark import run as run
 from .core.arrays import Arrays as Arrays
 from .core.arrays import Bools as Bools
 from .core.arrays import Floats as Floats
@@ -24,9 +25,12 @@ from .core.training import Examples as Examples
 from .core.training import Past as Past
 from .core.training import derive_seed as derive_seed
 from .core.variables import Variable as Variable
+from .errors import ContractError as ContractError
 from .errors import InputError as InputError
 from .errors import suggest as suggest
 from .locations import cache_dir as cache_dir
 from .plugins.specs import API_VERSION as API_VERSION
 from .plugins.specs import Spec as Spec
 from .plugins.specs import hookimpl as hookimpl
+from .results import Results as Results
+from .runner import Progress as Progress

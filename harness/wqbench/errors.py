@@ -18,3 +18,10 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if close := get_close_matches(name.lower(), choices, n=1):
         return f"Did you mean '{choices[close[0]]}'?"
     return f"Choose from: {', '.join(choices.values())}." if choices else "There are none."
+
+
+def describe(error: BaseException) -> str:
+    """One line for a table or a log."""
+    text = " ".join(str(error).split())[:400]
+    ours = isinstance(error, InputError | ContractError)
+    return text if ours else f"{type(error).__name__}: {text}".removesuffix(": ")

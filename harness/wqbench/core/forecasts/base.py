@@ -1,7 +1,7 @@
 """What every prediction, and every forecast of a series, can do."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
@@ -40,6 +40,12 @@ class Prediction:
         parameters = {name: a for name, a in arrays.items() if not name.startswith(DIAGNOSTIC)}
         named = {n.removeprefix(DIAGNOSTIC): a for n, a in arrays.items() if n not in parameters}
         return cls(**parameters, diagnostics=named)
+
+    def rows(self, chosen: Bools) -> Self:
+        """The prediction for some of the origins or samples."""
+        own = {name: a[chosen] for name, a in self._parameters().items() if name != "levels"}
+        named = {name: values[chosen] for name, values in self.diagnostics.items()}
+        return replace(self, **own, diagnostics=named)
 
     def _parameters(self) -> Arrays:
         given = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "diagnostics"}

@@ -1,0 +1,3 @@
+from wqbench.cli import main
+
+main()

@@ -1,0 +1,129 @@
+"""The main job: plugins, dataset, protocol, jobs, scores, comparisons, leaderboard."""
+
+import platform
+import shlex
+import time
+from collections.abc import Iterable, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from wqbench.core.series import Series
+from wqbench.core.table import Table
+from wqbench.files import require_writable
+from wqbench.jobs.keys import digest
+from wqbench.jobs.sources import library_version
+from wqbench.loading import DatasetChoice, Source, open_dataset
+from wqbench.options import Options, ProtocolOptions, source_name
+from wqbench.plan import Planner, choose_entries, choose_metrics
+from wqbench.plugins.entries import ModelChoice, flatten
+from wqbench.plugins.registry import Registry, discover
+from wqbench.protocols.schema import load_protocol
+from wqbench.results import FORMAT_VERSION, Results
+from wqbench.runner import Progress, Runner, open_backend
+from wqbench.standings import standings
+from wqbench.tasks.base import Task
+from wqbench.tasks.classification.task import CrossValidation
+from wqbench.tasks.forecasting.task import Backtest
+
+LIBRARIES = ("numpy", "scipy", "pandas", "sklearn", "torch", "pyro", "xgboost", "arch")
+
+
+def run(
+    models: ModelChoice | Iterable[ModelChoice] = "all",
+    dataset: DatasetChoice = "synthetic",
+    *,
+    protocol: str | Path = "standard",
+    out: str | Path | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Results:
+    """Benchmark models on a dataset. `options` are those of `wqbench run`, with underscores.
+
+    The run's folder is written only if `out` is given. Raises `InputError` for bad input.
+    """
+    start = time.perf_counter()
+    chosen, registry, models = Options.checked(options, "Options"), discover(), flatten(models)
+    if out:
+        require_writable(Path(out))
+    source = open_dataset(dataset, chosen, registry)
+    data = source.load()
+    task = make_task(data, protocol, chosen)
+    entries = choose_entries(models, task, source.dataset.oracle(), registry)
+    planner = Planner(task.name, task.trials, task.protocol, registry, chosen.device)
+    rows = [planner.row(entry) for entry in entries]
+    metrics, broken_metrics = choose_metrics(task, registry)
+
+    with open_backend(chosen) as backend:
+        runner = Runner(backend, progress or Progress())
+        runner.run_jobs(rows)
+        cards = runner.run_scoring(task, rows, metrics, chosen.export)
+    tables = standings(task, rows, cards, runner.records)
+
+    command = _command(models, dataset, protocol, chosen)
+    record = {
+        "format_version": FORMAT_VERSION,
+        "id": digest(command, [job["key"] for job in runner.records], _data_hash(data)),
+        "command": command,
+        "task": task.name,
+        "reference": task.reference,
+        "ranked_by": task.tested_metrics[0],
+        "protocol": task.protocol.model_dump(),
+        "protocol_changes": chosen.given(ProtocolOptions),
+        "folds": [trial.fold for trial in task.trials],
+        "dataset": _describe_data(source, data) | task.facts(),
+        "notes": tables.notes,
+        "metrics": {name: m.better for group in metrics for name, m in group.items()},
+        "broken_metrics": broken_metrics | runner.metric_problems,
+        "versions": _versions(registry),
+        "device": planner.device,
+        "seconds": time.perf_counter() - start,
+        "jobs": runner.records,
+    }
+    tables.scores.insert(0, "dataset", source.name)
+    results = Results(
+        record, tables.leaderboard, tables.scores, tables.comparisons, tables.details, runner.logs
+    )
+    if out:
+        results.save(out)
+    return results
+
+
+def make_task(data: Series | Table, protocol: str | Path, options: Options) -> Task:
+    rules, changes = load_protocol(protocol), options.given(ProtocolOptions)
+    if isinstance(data, Series):
+        return Backtest(data, rules.changed(Backtest.name, changes), options)
+    return CrossValidation(data, rules.changed(CrossValidation.name, changes), options)
+
+
+def _command(
+    models: Sequence[ModelChoice], dataset: DatasetChoice, protocol: str | Path, options: Options
+) -> str:
+    names = ",".join(m.__name__ if isinstance(m, type) else source_name(m) for m in models)
+    words = ["--models", names, "--dataset", source_name(dataset), "--protocol", str(protocol)]
+    return " ".join(["wqbench run", shlex.join(words), *options.flags()])
+
+
+def _data_hash(data: Series | Table) -> str:
+    if isinstance(data, Series):
+        return digest(data.values, data.names, str(data.start), str(data.step), data.doubted)
+    return digest(data.features, data.columns, data.labels, data.classes, data.groups)
+
+
+def _describe_data(source: Source, data: Series | Table) -> dict[str, Any]:
+    summary = data.summary
+    return {
+        "name": source.name,
+        "hash": _data_hash(data),
+        "credit": source.dataset.credit,
+        "rows_read": summary.rows if summary else None,
+        "columns": [vars(column) for column in summary.columns] if summary else [],
+        "notes": list(summary.notes) if summary else [],
+    }
+
+
+def _versions(registry: Registry) -> dict[str, str]:
+    packages = dict.fromkeys(plugin.package for plugin in registry.plugins)
+    libraries = (library_version(name).partition(" ")[::2] for name in LIBRARIES)
+    versions = {package: metadata.version(package) for package in packages}
+    return {"python": platform.python_version(), **versions, **dict(libraries)}

@@ -1,0 +1,35 @@
+"""The command line: a thin shell over the Python API.
+
+Commands import what they need inside their functions, so that `--help` and `list` stay instant.
+"""
+
+import sys
+
+import typer
+
+from wqbench.cli import listing, run
+from wqbench.cli.terminal import complain
+from wqbench.errors import InputError
+
+app = typer.Typer(
+    help="Benchmark probabilistic water-quality forecasters and potability classifiers.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(run.run)
+app.command("list")(listing.list_plugins)
+app.command("protocol")(listing.show_protocol)
+
+
+def main() -> None:
+    """Exit with 0 if all went well, 1 if a job or a check failed, and 2 for bad input."""
+    try:
+        app()
+    except InputError as error:
+        complain(str(error))
+        sys.exit(2)
+    except OSError as error:
+        complain(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+        sys.exit(2)

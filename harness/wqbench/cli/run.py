@@ -1,0 +1,83 @@
+"""`wqbench run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import wqbench
+from wqbench.cli import options as o
+from wqbench.cli.terminal import console, say, show_table
+
+if TYPE_CHECKING:
+    from wqbench.results import Results
+
+MODELS = r"all, names, 'name\[key=value]', 'name\[key=\[a,b]]' to sweep, or file.py:Class."
+NARROW = 120
+LEFT_OUT_WHEN_NARROW = ["Interval", "Event skill", "F1", "Unsafe called safe"]
+
+
+def run(
+    context: typer.Context,
+    models: Annotated[str, typer.Option(metavar="A,B", help=MODELS)] = "all",
+    dataset: o.Dataset = "synthetic",
+    protocol: o.Protocol = "standard",
+    targets: o.Targets = None,
+    above: o.Above = None,
+    below: o.Below = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: under runs/.")] = None,
+    export: Annotated[bool, typer.Option("--export", help="Also write every prediction.")] = False,
+    data: o.Data = None,
+    step: o.Step = None,
+    station: o.Station = None,
+    time_column: o.TimeColumn = None,
+    date_format: o.DateFormat = None,
+    zone: o.Zone = None,
+    columns: o.Columns = None,
+    roles: o.Roles = None,
+    label: o.Label = None,
+    group: o.Group = None,
+    safe: o.Safe = None,
+    horizons: o.Horizons = None,
+    folds: o.Folds = None,
+    only_fold: o.OnlyFold = None,
+    stride: o.Stride = None,
+    calibration: o.Calibration = None,
+    train_share: o.TrainShare = None,
+    seed: o.Seed = None,
+    seeds: o.Seeds = None,
+    jobs: o.Jobs = None,
+    device: o.Device = None,
+    timeout: o.Timeout = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Benchmark models on a dataset and write a leaderboard."""
+    from wqbench.cli.progress import showing_progress
+    from wqbench.files import require_writable
+
+    require_writable(out or Path("runs"))
+    try:
+        with showing_progress() as progress:
+            results = wqbench.run(progress=progress, **o.given(context, "out"))
+    except KeyboardInterrupt:
+        say("Stopped. Finished jobs are kept: the same command resumes.", stderr=True)
+        raise typer.Exit(130) from None
+    folder = results.save(out)
+    show_leaderboard(results)
+    say(f"Wrote {folder / 'leaderboard.md'} and {folder / 'report.html'}")
+    if results.logs:
+        say(f"Tracebacks are in {folder / 'logs'}")
+    raise typer.Exit(0 if results.ok else 1)
+
+
+def show_leaderboard(results: "Results") -> None:
+    from wqbench.reports import prose, tables
+
+    ranking = tables.ranking(results)
+    if console().width < NARROW:
+        against_reference = f"p vs {results.record['reference']}"
+        ranking = ranking.drop(columns=[*LEFT_OUT_WHEN_NARROW, against_reference], errors="ignore")
+    show_table(list(ranking), ranking.to_numpy().tolist(), prose.title(results))
+    say(prose.verdict(results), "bold")
+    for remark in (*prose.cautions(results), *prose.notes(results)):
+        say(remark, "yellow")

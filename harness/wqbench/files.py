@@ -1,0 +1,85 @@
+"""Writing files so that a crash or a full disk leaves earlier content whole."""
+
+import os
+import re
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+
+from wqbench.errors import InputError
+
+FORMULA = r"^(?='*[=+\-@\t\r])"
+ESCAPED = r"^'(?='*[=+\-@\t\r])"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write beside `path`, and rename into place only once all is written."""
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                yield file
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise cannot_write(path.parent, error) from error
+
+
+def cannot_write(folder: Path, error: OSError) -> InputError:
+    return InputError(
+        f"Cannot write to {folder}: {os.strerror(error.errno) if error.errno else error}. Make room "
+        "or choose another folder, then repeat the command: finished jobs are kept."
+    )
+
+
+def require_writable(folder: Path) -> None:
+    """Find out before the work, not after it."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise cannot_write(folder, error) from error
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
+    return _replace_in_text(table, FORMULA, "'").to_csv(index=False, lineterminator="\n")
+
+
+def read_csv(path: Path, text_columns: tuple[str, ...]) -> pd.DataFrame:
+    """Undo `csv_text`. Names such as `NA` or `007` stay text in `text_columns`."""
+    table = pd.read_csv(
+        path,
+        dtype=dict.fromkeys(text_columns, str),
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    )
+    return _replace_in_text(table, ESCAPED, "")
+
+
+def _replace_in_text(table: pd.DataFrame, pattern: str, replacement: str) -> pd.DataFrame:
+    def replaced(value: object) -> object:
+        return re.sub(pattern, replacement, value) if isinstance(value, str) else value
+
+    table = table.copy()
+    for name in table.select_dtypes(["object", "string"]):
+        changes = {
+            old: new for old in table[name].dropna().unique() if (new := replaced(old)) != old
+        }
+        if changes:
+            table[name] = table[name].replace(changes)
+    return table.rename(columns=replaced)

@@ -1,0 +1,1 @@
+"""Running work: keys, the store, fitting, and the processes that do it."""

@@ -1,0 +1,72 @@
+"""Where work is done. Every back end gives the same results."""
+
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any, Self, TypeVar
+
+from wqbench.errors import describe
+from wqbench.numerics import one_thread
+from wqbench.tasks.base import AuditError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class WorkFailed(Exception):
+    """One piece of work failed. `status` is `failed`, `audit`, `timeout`, `memory` or `crashed`."""
+
+    def __init__(self, status: str, reason: str, log: str) -> None:
+        super().__init__(status, reason, log)
+        self.status, self.reason, self.log = status, reason, log
+
+    @classmethod
+    def of(cls, error: BaseException) -> "WorkFailed":
+        special = {AuditError: "audit", MemoryError: "memory"}
+        status = next((name for kind, name in special.items() if isinstance(error, kind)), "failed")
+        return cls(status, describe(error), "".join(traceback.format_exception(error)))
+
+
+class Backend(ABC):
+    """Does up to `slots` pieces of work at a time."""
+
+    slots: int
+
+    @abstractmethod
+    def call(self, work: Callable[[], R]) -> R:
+        """Do the work and return its result, or raise `WorkFailed`."""
+
+    def close(self) -> None:  # noqa: B027
+        """Stop all work at once."""
+
+    def each(self, handle: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Apply `handle`, which may use `call`, to the items in order. Yields as they finish."""
+        threads = ThreadPoolExecutor(self.slots)
+        try:
+            for done in as_completed([threads.submit(handle, item) for item in items]):
+                yield done.result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.close()
+
+
+class InProcess(Backend):
+    """`--jobs 0`: in the calling thread, where a debugger can stop it."""
+
+    slots = 1
+
+    def call(self, work: Callable[[], R]) -> R:
+        try:
+            return work()
+        except (Exception, SystemExit) as error:
+            raise WorkFailed.of(error) from error
+
+    def each(self, handle: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        with one_thread():
+            yield from map(handle, items)

@@ -1,0 +1,139 @@
+"""The options that the command line and the Python API share."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from wqbench.errors import InputError, suggest
+from wqbench.plugins.syntax import split
+
+
+def _items(given: Any) -> Any:
+    return split(given) if isinstance(given, str) else [given] if isinstance(given, int) else given
+
+
+def _pairs(given: Any) -> Any:
+    """Accept a mapping, pairs, or `NAME=VALUE` text."""
+    items = (
+        given.items() if isinstance(given, dict) else [given] if isinstance(given, str) else given
+    )
+    pairs = [item.rpartition("=")[::2] if isinstance(item, str) else item for item in items]
+    if not all(name for name, _ in pairs):
+        raise ValueError("write it as NAME=VALUE")
+    return pairs
+
+
+Names = Annotated[list[str], BeforeValidator(_items), Field(min_length=1)]
+Horizons = Annotated[list[int | str], BeforeValidator(_items), Field(min_length=1)]
+Lookup = Annotated[dict[str, str], BeforeValidator(lambda given: dict(_pairs(given)))]
+Limits = Annotated[list[tuple[str, float]], BeforeValidator(_pairs)]
+CalibrationMethod = Literal["adaptive", "confidence-level", "scale-factor", "none"]
+Share = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Strict(BaseModel):
+    """Refuses unknown keys, in a sentence."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @classmethod
+    def checked(cls, given: Any, where: str) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        keys = [key for key in first["loc"] if isinstance(key, str)]
+        if first["type"] != "extra_forbidden":
+            problem = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"{where}: {'.'.join(keys) or 'the content'} is not valid: {problem}.")
+        section: Any = cls
+        for key in keys[:-1]:
+            section = section.model_fields[key].annotation
+        name = str(first["loc"][-1])
+        raise InputError(f"{where}: '{name}' is unknown. {suggest(name, section.model_fields)}")
+
+
+class DataOptions(Strict):
+    """How to read the data. Each one given becomes a parameter of the dataset."""
+
+    data: Any = None
+    step: str | None = None
+    station: str | None = None
+    time_column: str | None = None
+    date_format: str | None = None
+    zone: str | None = None
+    columns: Lookup | None = None
+    roles: Lookup | None = None
+    label: str | None = None
+    group: str | None = None
+    safe: str | None = None
+
+
+class ProtocolOptions(Strict):
+    """Changes to the protocol. A leaderboard names each of them."""
+
+    horizons: Horizons | None = None
+    folds: PositiveInt | None = None
+    only_fold: NonNegativeInt | None = None
+    stride: PositiveInt | None = None
+    calibration: CalibrationMethod | None = None
+    train_share: Share | None = None
+    seed: NonNegativeInt | None = None
+    seeds: PositiveInt | None = None
+
+
+class ExecutionOptions(Strict):
+    """Where and how jobs run."""
+
+    jobs: NonNegativeInt | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    timeout: PositiveFloat | None = None
+    scheduler: str | None = None
+
+
+class Options(DataOptions, ProtocolOptions, ExecutionOptions):
+    targets: Names | None = None
+    above: Limits = Field(default_factory=list)
+    below: Limits = Field(default_factory=list)
+    export: bool = False
+
+    def given(self, group: type[Strict]) -> dict[str, Any]:
+        """The options of one group that have a value."""
+        values = {name: getattr(self, name) for name in group.model_fields}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def flags(self) -> Iterator[str]:
+        """The options that shape results, as a shell would take them."""
+        for name, value in self.given(Options).items():
+            if name not in ExecutionOptions.model_fields:
+                yield from _flags(name, value)
+
+
+def _flags(name: str, value: Any) -> list[str]:
+    flag = "--" + {"columns": "column", "roles": "role"}.get(name, name).replace("_", "-")
+    if isinstance(value, bool):
+        return [flag] * value
+    if name in ("columns", "roles", "above", "below"):
+        words = [f"{key}={item}" for key, item in _pairs(value)]
+    else:
+        words = [",".join(map(str, value)) if isinstance(value, list) else source_name(value)]
+    return [f"{flag} {shlex.quote(word)}" for word in words]
+
+
+def source_name(source: object) -> str:
+    """Text and paths as they were given, and an object in memory by its type."""
+    plain = isinstance(source, str | int | float) or hasattr(source, "__fspath__")
+    return str(source) if plain else type(source).__name__

@@ -1,0 +1,77 @@
+"""What a protocol file may hold. `standard.yaml` explains each key."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from wqbench.errors import InputError, describe, suggest
+from wqbench.options import CalibrationMethod, Horizons, Share, Strict
+from wqbench.protocols import built_in
+
+Count = Annotated[int, Field(ge=1, le=1000)]
+
+
+class ForecastingRules(Strict):
+    folds: Count
+    horizons: Horizons
+    daily_horizons: Horizons | None = None
+    stride: PositiveInt = 1
+    validation_share: Annotated[float, Field(gt=0, le=0.5)] = 0.2
+    train_on_validation: bool = True
+    staleness: PositiveInt = 24
+    event_share: Annotated[float, Field(gt=0, le=0.5)] = 0.05
+    calibration: CalibrationMethod = "adaptive"
+    wilcoxon: bool = False
+
+
+class ClassificationRules(Strict):
+    folds: Count = 5
+    repeats: Count = 3
+    test_share: Share = 0.2
+    train_share: Share | None = None
+
+
+class Protocol(Strict):
+    name: str
+    version: PositiveInt
+    description: str = ""
+    effort: PositiveFloat = 1.0
+    level: Share = 0.95
+    significance: Share = 0.05
+    seed: NonNegativeInt = 0
+    seeds: Count = 1
+    only_fold: NonNegativeInt | None = None
+    forecasting: ForecastingRules = ForecastingRules(folds=5, horizons=[1, 6, 24])
+    classification: ClassificationRules = ClassificationRules()
+
+    def changed(self, task: str, changes: dict[str, Any]) -> "Protocol":
+        """Apply options, each to the top level or to the task's section."""
+        content = self.model_dump()
+        for key, value in changes.items():
+            section = content if key in content else content[task]
+            if key not in section:
+                raise InputError(f"--{key.replace('_', '-')} does not apply to {task}.")
+            section[key] = value
+        if "horizons" in changes:
+            content[task]["daily_horizons"] = None
+        return Protocol.checked(content, "Options")
+
+
+def load_protocol(choice: str | Path) -> Protocol:
+    """Read a built-in protocol by its name, or else a YAML file."""
+    known = built_in()
+    path = known.get(str(choice).lower(), Path(choice).expanduser())
+    if not path.is_file():
+        raise InputError(f"No protocol or file is named '{choice}'. {suggest(str(choice), known)}")
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{choice} is not valid YAML. {describe(error)}") from None
+    protocol = Protocol.checked(content, str(choice))
+    original = known.get(protocol.name, path)
+    if original != path and protocol != load_protocol(original):
+        # An edited copy must not pass for the protocol that it was copied from.
+        return protocol.model_copy(update={"name": f"{protocol.name}-edited", "description": ""})
+    return protocol

@@ -1,0 +1,1 @@
+"""Results as people read them. Each page is a function of `Results` alone."""

@@ -1,0 +1,183 @@
+"""The tables of a leaderboard, with every cell as plain text."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pandas as pd
+
+from wqbench.results import Results
+from wqbench.tasks.forecasting.alerts import MEASURES
+
+MISSING = "–"
+Format = Callable[[Any], str]
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:#.4g}".rstrip(".")
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+percent: Format = "{:.1%}".format
+decimal: Format = "{:.3f}".format
+whole: Format = "{:,.0f}".format
+
+HEADLINES: dict[str, tuple[str, Format]] = {
+    "event_skill": ("Event skill", percent),
+    "picp": ("Coverage", percent),
+    "picp_calibrated": ("Calibrated", percent),
+    "log_loss": ("Log loss", decimal),
+    "accuracy": ("Accuracy", decimal),
+    "roc_auc": ("ROC AUC", decimal),
+    "f1": ("F1", decimal),
+    "unsafe_called_safe": ("Unsafe called safe", percent),
+}
+CELL_COLUMNS: dict[str, tuple[str, Format]] = {
+    "crps": ("CRPS", number),
+    "mae": ("MAE", number),
+    "rmse": ("RMSE", number),
+    "twcrps": ("Event CRPS", number),
+    "picp": ("Coverage", percent),
+    "picp_calibrated": ("Calibrated", percent),
+    "picp_storm": ("In storms", percent),
+    "mpiw": ("Width", number),
+}
+FOLD_COLUMNS = {
+    "mae": "MAE",
+    "rmse": "RMSE",
+    "crps_minmax": "CRPS (min-max)",
+    "picp_calibrated": "Calibrated coverage",
+    "mpiw_calibrated_minmax": "Calibrated width (min-max)",
+}
+
+
+def shown(values: pd.Series, style: Format) -> pd.Series:
+    return values.map(lambda value: MISSING if pd.isna(value) else style(value)).astype(str)
+
+
+def ranking(results: Results) -> pd.DataFrame:
+    board = results.leaderboard
+    interval = shown(board["skill_low"], percent) + " to " + shown(board["skill_high"], percent)
+    marks = board["best"].map({True: " ★", False: ""})
+    marks += board["pretrained"].map({True: " (pretrained)", False: ""})
+    columns = {
+        "Rank": shown(board["rank"], whole),
+        "Model": board["model"] + marks,
+        "Skill": shown(board["skill"], percent).where(board["skill"].notna(), board["status"]),
+        "Interval": interval.where(board["skill_low"].notna(), MISSING),
+        "p vs leader": shown(board["p_leader"], p_value),
+        f"p vs {results.record['reference']}": shown(board["p_reference"], p_value),
+    }
+    for name, (heading, style) in HEADLINES.items():
+        if name in board and board[name].notna().any():
+            columns[heading] = shown(board[name], style)
+    columns["Cost (s)"] = shown(board["fit_seconds"] + board["predict_seconds"], "{:,.1f}".format)
+    return pd.DataFrame(columns)
+
+
+def pooled(results: Results) -> pd.DataFrame:
+    """The scores over all folds: a row per target, horizon and model, and a column per metric."""
+    scores = results.scores[results.scores["fold"] == "all"]
+    keys = ["target", "horizon", "model"]
+    return scores.pivot_table("value", keys, "metric", sort=False)
+
+
+def sections(results: Results) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """The tables that follow the ranking, each with its section and its own heading."""
+    if results.scores.empty:
+        return
+    scores = pooled(results)
+    if results.record["task"] == "classification":
+        rest = scores.droplevel(["target", "horizon"]).reindex(results.leaderboard["model"])
+        styles = {name: (name, decimal) for name in rest}
+        yield "All metrics", "", _styled(rest.dropna(how="all"), styles)
+        return
+    yield from (("Alerts", *table) for table in _alerts(results, scores))
+    if (results.comparisons["test"] == "wilcoxon").any():
+        yield "The paper's test beside ours", "", _both_tests(results)
+        yield from (("Mean ± sd over folds", *table) for table in _over_folds(results))
+    yield from (("By target and horizon", *table) for table in _cells(results, scores))
+
+
+def _styled(scores: pd.DataFrame, styles: dict[str, tuple[str, Format]]) -> pd.DataFrame:
+    columns = {
+        h: shown(scores[name], style) for name, (h, style) in styles.items() if name in scores
+    }
+    return pd.DataFrame(columns, index=scores.index).reset_index().rename(columns=_heading)
+
+
+def _heading(name: str) -> str:
+    return name.title() if name in ("model", "horizon") else name
+
+
+def cell_heading(results: Results, target: str, horizon: int) -> str:
+    data = results.record["dataset"]
+    unit = next(variable["unit"] for variable in data["variables"] if variable["name"] == target)
+    size, step_unit = data["step"].split()
+    return f"{target}{f' ({unit})' if unit else ''}, {horizon * float(size):g} {step_unit} ahead"
+
+
+def _cells(results: Results, scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    for (target, horizon), rows in scores.groupby(["target", "horizon"], sort=False):
+        table = rows.droplevel(["target", "horizon"]).sort_values("crps", kind="stable")
+        yield cell_heading(results, target, horizon), _styled(table, CELL_COLUMNS)
+
+
+def _alerts(results: Results, scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    for alert in results.record["dataset"]["alerts"]:
+        styles = {
+            f"{measure}_{alert['name']}": (measure.replace("_", " ").capitalize(), whole)
+            for measure in MEASURES
+        }
+        styles[f"brier_skill_{alert['name']}"] = ("Brier skill", percent)
+        rows = scores[scores.index.get_level_values("target") == alert["target"]]
+        heading = f"{alert['target']} {alert['side']} {alert['limit']:g}"
+        yield heading, _styled(rows.droplevel("target").sort_index(), styles).astype(str)
+
+
+def _over_folds(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+    scores = results.scores
+    scores = scores[(scores["fold"] != "all") & scores["metric"].isin(FOLD_COLUMNS)]
+    for (target, horizon), rows in scores.groupby(["target", "horizon"], sort=False):
+        values = rows.groupby(["model", "metric"])["value"]
+        text = shown(values.mean(), number) + " ± " + shown(values.std(), "{:.2g}".format)
+        styles: dict[str, tuple[str, Format]] = {m: (h, str) for m, h in FOLD_COLUMNS.items()}
+        yield cell_heading(results, target, horizon), _styled(text.unstack(), styles)
+
+
+def _both_tests(results: Results) -> pd.DataFrame:
+    """Each model against the leader: Wilcoxon on min-max CRPS, and Diebold-Mariano."""
+    board, tests = results.leaderboard.set_index("model"), results.comparisons
+    leader, tests = board.index[0], tests[tests["test"] == "wilcoxon"]
+    flipped = tests.assign(model_a=tests["model_b"], model_b=tests["model_a"])
+    flipped[["difference", "ci_low", "ci_high"]] = -tests[
+        ["difference", "ci_high", "ci_low"]
+    ].values
+    both = pd.concat([tests, flipped])
+    rows = both[both["model_b"] == leader].set_index("model_a").rename_axis("model")
+    styles: dict[str, tuple[str, Format]] = {
+        "difference": (f"Min-max CRPS above {leader}", number),
+        "ci_low": ("Bootstrap low", number),
+        "ci_high": ("Bootstrap high", number),
+        "p_adjusted": ("Wilcoxon p", p_value),
+        "p_leader": ("Diebold-Mariano p", p_value),
+    }
+    return _styled(rows.join(board["p_leader"]).sort_values("difference"), styles)
+
+
+def variables(results: Results) -> pd.DataFrame:
+    """What was read, what was dropped, and how complete each variable is."""
+    data = results.record["dataset"]
+    read = {column["variable"]: column for column in data["columns"]}
+    rows = []
+    for variable in data["variables"]:
+        column = read.get(variable["name"], {})
+        dropped = ", ".join(f"{n:,} {cause}" for cause, n in column.get("dropped", {}).items())
+        source, unit = column.get("source"), variable["unit"]
+        rows.append((variable["name"], source, unit, percent(variable["coverage"]), dropped))
+    table = pd.DataFrame(
+        rows, columns=["Variable", "Column", "Unit", "Observed", "Dropped"]
+    ).fillna("")
+    return table.loc[:, (table != "").any()]

@@ -1,0 +1,1 @@
+"""Tests of whether two models differ, as pure functions of their losses."""

@@ -1,0 +1,1 @@
+"""What differs between forecasting and classification. The rest of the harness is shared."""

@@ -1,0 +1,1 @@
+"""Cross-validation of classifiers on a table."""

@@ -1,0 +1,107 @@
+"""A table under a protocol."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wqbench.core.arrays import Floats
+from wqbench.core.cases import ClassCases
+from wqbench.core.table import Table
+from wqbench.errors import InputError
+from wqbench.options import Options
+from wqbench.protocols.schema import Protocol
+from wqbench.significance.outcome import Difference
+from wqbench.significance.paired import corrected_t, mcnemar
+from wqbench.tasks.base import Cell, Losses, Ranking, Task, chosen_folds, pairs_table
+from wqbench.tasks.classification import details
+from wqbench.tasks.classification.splits import Split, make_splits
+from wqbench.tasks.classification.trial import TableTrial, prepare
+
+CAUTION = "This compares models on one table. It is no test of whether water is safe to drink."
+
+
+class CrossValidation(Task):
+    """Ranks by log loss. A single hold-out split ranks by accuracy, which McNemar's test tests."""
+
+    name = "classification"
+    reference = "majority"
+    trials: list[TableTrial]
+
+    def __init__(self, table: Table, protocol: Protocol, options: Options) -> None:
+        if options.targets or options.above or options.below:
+            raise InputError("--targets, --above and --below do not apply to classification.")
+        self.table, self.protocol = table, protocol
+        splits = make_splits(table, protocol.classification, protocol.seed)
+        folds = chosen_folds(len(splits), protocol.only_fold)
+        self.trials = [self._trial(fold, splits[fold]) for fold in folds]
+        self.hold_out = len(splits) == 1
+        self.tested_metrics = ["accuracy" if self.hold_out else "log_loss"]
+        self.cells = [Cell(table.label, "")]
+        self.notes = []
+
+    def _trial(self, fold: int, split: Split) -> TableTrial:
+        table, rows = self.table, split.test
+        examples, features = prepare(table, split.train, table.features[rows], self.protocol.effort)
+        safe = None if table.safe is None else table.classes.index(table.safe)
+        return TableTrial(fold, examples, features, rows, table.labels[rows], safe)
+
+    def by_cell(self, trial: TableTrial, values: Floats) -> Floats:
+        return values[:, None]
+
+    def rank(self, losses: Mapping[str, Losses], unranked: Sequence[str]) -> Ranking:
+        ranked = sorted(set(losses) - set(unranked))
+        paired = {name: self._paired(loss) for name, loss in losses.items()}
+        base = paired[self.reference]
+        gains = {name: self._test(base - loss)[:3] for name, loss in paired.items()}
+        skill = pd.DataFrame(gains.values(), list(gains), ["skill", "skill_low", "skill_high"])
+        results = (self._test(paired[a] - paired[b]) for a, b in combinations(ranked, 2))
+        test = (
+            "mcnemar" if self.hold_out else "nadeau-bengio" if len(self.trials) > 1 else "paired-t"
+        )
+        return Ranking(skill / base.mean(), pairs_table(ranked, test, results))
+
+    def _paired(self, losses: Losses) -> Floats:
+        """The loss of each fold or, where there is only one, of each sample."""
+        values = losses.per_case[self.tested_metrics[0]][:, 0]
+        if len(self.trials) == 1:
+            return 1 - values if self.hold_out else values
+        ends = np.cumsum([len(trial.rows) for trial in self.trials])
+        return np.array([fold.mean() for fold in np.split(values, ends[:-1])])
+
+    def _test(self, differences: Floats) -> Difference:
+        if self.hold_out:
+            return mcnemar(differences, self.protocol.significance)
+        ratios = [len(trial.rows) / len(trial.examples.labels) for trial in self.trials]
+        overlap = float(np.mean(ratios)) if len(ratios) > 1 else 0
+        return corrected_t(differences, overlap, self.protocol.significance)
+
+    def facts(self) -> dict[str, Any]:
+        table = self.table
+        counts = np.bincount(table.labels, minlength=len(table.classes)).tolist()
+        known = (~np.isnan(table.features)).mean(0).tolist()
+        return {
+            "rows": len(table),
+            "label": table.label,
+            "classes": dict(zip(table.classes, counts, strict=True)),
+            "safe": table.safe,
+            "caution": CAUTION,
+            "variables": [
+                {"name": name, "unit": "", "coverage": share}
+                for name, share in zip(table.columns, known, strict=True)
+            ],
+        }
+
+    def model_details(self, cases: Sequence[ClassCases]) -> dict[str, pd.DataFrame]:
+        return {}
+
+    def export(self, cases: Sequence[ClassCases]) -> pd.DataFrame:
+        classes, tables = self.table.classes, []
+        for trial, fold in zip(self.trials, cases, strict=True):
+            truth = [classes[k] for k in trial.truth]
+            samples = pd.DataFrame({"fold": trial.fold, "row": trial.rows, "truth": truth})
+            chances = details.probability_table(fold.forecast, classes, self.protocol.level)
+            tables.append(samples.join(chances))
+        return pd.concat(tables)

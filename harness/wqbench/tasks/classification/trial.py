@@ -1,0 +1,89 @@
+"""One fold of a cross-validation."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wqbench.core.arrays import Floats, Ints
+from wqbench.core.cases import ClassCases
+from wqbench.core.forecasts.classes import ClassProbabilities
+from wqbench.core.model import Model
+from wqbench.core.table import Table
+from wqbench.core.training import Examples
+from wqbench.errors import ContractError
+from wqbench.tasks.base import NOT_REPEATABLE, AuditError, Trial, agree, ask_a_copy
+
+AUDITED_ROWS = 32
+
+
+def prepare(table: Table, rows: Ints, new: Floats, effort: float) -> tuple[Examples, Floats]:
+    """Standardise and impute the training rows and `new`, by what the training rows alone show."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+    from sklearn.impute import IterativeImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    imputer = IterativeImputer(max_iter=10, keep_empty_features=True, random_state=0)
+    steps = make_pipeline(StandardScaler(), imputer)
+    with warnings.catch_warnings():
+        # Ten rounds are the paper's rule, and a feature may be empty in a small fold.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.simplefilter("ignore", RuntimeWarning)
+        features = steps.fit_transform(table.features[rows])
+    labels = table.labels[rows]
+    examples = Examples(features=features, labels=labels, classes=table.classes, effort=effort)
+    return examples, steps.transform(new)
+
+
+@dataclass(frozen=True, eq=False)
+class TableTrial(Trial):
+    """`features` and `truth` are those of the table's test `rows`."""
+
+    fold: int
+    examples: Examples
+    features: Floats
+    rows: Ints
+    truth: Ints
+    safe: int | None
+
+    @property
+    def training(self) -> Examples:
+        return self.examples
+
+    @property
+    def question(self) -> tuple[Floats]:
+        return (self.features.copy(),)
+
+    def validate(self, prediction: object) -> ClassProbabilities:
+        expected = (len(self.features), len(self.examples.classes))
+        if not isinstance(prediction, ClassProbabilities) or prediction.shape != expected:
+            raise ContractError(
+                f"predict must return ClassProbabilities shaped (sample, class) = {expected}."
+            )
+        return prediction
+
+    def audit(self, model: Model[Any], seed: int) -> None:
+        """Replace every second test row. The predictions for the others must not change."""
+        rng = np.random.default_rng(seed)
+        honest = rng.permutation(self.features)[:AUDITED_ROWS]
+        corrupted = honest.copy()
+        corrupted[::2] = rng.uniform(20, 40, corrupted[::2].shape)
+
+        def answer(features: Floats) -> Floats:
+            return ask_a_copy(model, seed, features.copy()).probabilities[1::2]
+
+        expected = answer(honest)
+        if agree(expected, answer(corrupted)):
+            return
+        if not agree(expected, answer(honest)):
+            raise AuditError(NOT_REPEATABLE)
+        raise AuditError(
+            "A row's prediction changed with the other test rows. Compute scalers and other "
+            "statistics in fit, and put batch normalisation in evaluation mode."
+        )
+
+    def cases(self, prediction: ClassProbabilities) -> ClassCases:
+        return ClassCases(self.truth, prediction, self.safe)

@@ -1,0 +1,119 @@
+"""Corrections that bring any model's intervals to their nominal coverage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isnan, log
+
+import numpy as np
+
+from wqbench.core.arrays import Floats, Ints
+from wqbench.core.cases import Thresholds
+from wqbench.core.forecasts.base import Forecast, Interval
+
+LEARNING_RATE = 0.03
+SCALE_LIMITS = (0.1, 20.0)  # these keep every interval finite, and recovery short
+LEVEL_LIMITS = (0.05, 0.9999)
+
+
+@dataclass(frozen=True, eq=False)
+class Calibrated:
+    """A forecast stretched about its median by `scale`, whose `raw_level` interval counts as `level`.
+
+    Intervals and probabilities both follow from that one change, so they agree.
+    """
+
+    forecast: Forecast
+    level: float
+    raw_interval: Interval
+    raw_level: Floats | float
+    scale: Floats | float = 1.0
+
+    def interval(self) -> Interval:
+        median = self.forecast.median
+        return Interval(*(median + self.scale * (end - median) for end in self.raw_interval))
+
+    def cdf(self, value: Floats) -> Floats:
+        median = self.forecast.median
+        shifted = np.where(self.scale == 1, value, median + (value - median) / self.scale)
+        raw = self.forecast.cdf(shifted)
+        # The central probability that reaches `value`, rescaled inside and outside the interval.
+        central = np.abs(2 * raw - 1)
+        inside = central * self.level / self.raw_level
+        outside = 1 - (1 - central) * (1 - self.level) / (1 - self.raw_level)
+        return 0.5 + np.sign(raw - 0.5) * np.where(central <= self.raw_level, inside, outside) / 2
+
+    def probability(self, thresholds: Thresholds) -> Floats:
+        return thresholds.probability(self)  # type: ignore[arg-type]
+
+
+def adaptive(
+    forecast: Forecast, level: float, truth: Floats, origins: Ints, horizons: Sequence[int]
+) -> Calibrated:
+    """Adaptive conformal intervals (Gibbs and Candès, 2021), tracking the log of a scale factor.
+
+    Each miss widens later intervals and each hit narrows them, once its horizon has passed.
+    """
+    raw = forecast.interval(level)
+    with np.errstate(divide="ignore"):
+        needed = np.log(_scale_needed(forecast, raw, truth))
+    scale = np.empty(forecast.shape)
+    for h, horizon in enumerate(horizons):
+        matured = np.searchsorted(origins + horizon, origins, side="right").tolist()
+        for target in range(forecast.shape[2]):
+            scale[:, h, target] = np.exp(_track(needed[:, h, target].tolist(), matured, 1 - level))
+    return Calibrated(forecast, level, raw, level, scale)
+
+
+def _track(needed: list[float], matured: list[int], miss_rate: float) -> list[float]:
+    """The log scale at each origin, given how many earlier origins have matured by then."""
+    lowest, highest = map(log, SCALE_LIMITS)
+    used: list[float] = []
+    current, seen = 0.0, 0
+    for known in matured:
+        while seen < known:
+            if not isnan(needed[seen]):
+                current += LEARNING_RATE * ((needed[seen] > used[seen] + 1e-9) - miss_rate)
+                current = lowest if current < lowest else highest if current > highest else current
+            seen += 1
+        used.append(current)
+    return used
+
+
+def confidence_level(
+    forecast: Forecast, level: float, validation: Forecast, truth: Floats
+) -> Calibrated:
+    """Ehmimed et al., 4.2: use the nominal level that reached the coverage on validation."""
+    known = np.nan_to_num(truth)
+    above, below = 1 - validation.cdf(known), validation.cdf(np.nextafter(known, -np.inf))
+    needed = np.where(np.isnan(truth), np.nan, 2 * np.maximum(above, below) - 1)
+    raw_level = _enough(needed, level, otherwise=level).clip(*LEVEL_LIMITS)
+    return Calibrated(forecast, level, forecast.interval(raw_level), raw_level)
+
+
+def scale_factor(
+    forecast: Forecast, level: float, validation: Forecast, truth: Floats
+) -> Calibrated:
+    """Ehmimed et al., 4.2: widen by the factor that reached the coverage on validation."""
+    needed = _scale_needed(validation, validation.interval(level), truth)
+    scale = _enough(needed, level, otherwise=1.0).clip(*SCALE_LIMITS)
+    return Calibrated(forecast, level, forecast.interval(level), level, scale)
+
+
+def uncalibrated(forecast: Forecast, level: float) -> Calibrated:
+    return Calibrated(forecast, level, forecast.interval(level), level)
+
+
+STATIC = {"confidence-level": confidence_level, "scale-factor": scale_factor}
+
+
+def _scale_needed(forecast: Forecast, interval: Interval, truth: Floats) -> Floats:
+    """The stretch about the median at which the interval would just hold the truth."""
+    error = truth - forecast.median
+    room = np.where(error > 0, interval.upper, interval.lower) - forecast.median
+    return np.where(np.abs(error) < 1e-9, 0, np.abs(error) / np.maximum(np.abs(room), 1e-30))
+
+
+def _enough(needed: Floats, level: float, otherwise: float) -> Floats:
+    """The least value that serves `level` of each horizon's and target's cases."""
+    needed = np.where(np.isnan(needed).all(0), otherwise, needed)
+    return np.nanquantile(needed, level, axis=0, method="inverted_cdf")

@@ -1,0 +1,96 @@
+"""Expanding folds over a series, and the horizons to forecast."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from wqbench.core.arrays import Ints
+from wqbench.core.series import DAY
+from wqbench.errors import InputError
+from wqbench.protocols.schema import ForecastingRules
+
+MIN_TRAINING = 48
+"""Steps that the first fold must have to learn from, besides twice the longest horizon."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Validation runs from `validation_start` to `test_start`, and the test span to `test_end`."""
+
+    validation_start: int
+    test_start: int
+    test_end: int
+
+    @classmethod
+    def testing(cls, start: int, end: int, validation_share: float) -> "Fold":
+        return cls(start - max(1, int(start * validation_share)), start, end)
+
+    def test_origins(self, stride: int) -> Ints:
+        return np.arange(self.test_start - 1, self.test_end - 1, stride)
+
+    def validation_origins(self, stride: int) -> Ints:
+        return np.arange(self.validation_start - 1, self.test_start - 1, stride)
+
+
+def make_folds(length: int, rules: ForecastingRules, horizons: Sequence[int]) -> list[Fold]:
+    """The folds of scikit-learn's TimeSeriesSplit. Raises `InputError` saying what would fit."""
+    if _first_training(length, rules.folds) < training_needed(horizons):
+        raise InputError(_what_would_fit(length, rules.folds, horizons))
+    span = length // (rules.folds + 1)
+    starts = range(length - rules.folds * span, length, span)
+    return [Fold.testing(start, start + span, rules.validation_share) for start in starts]
+
+
+def training_needed(horizons: Sequence[int]) -> int:
+    return MIN_TRAINING + 2 * max(horizons)
+
+
+def _first_training(length: int, folds: int) -> int:
+    return length // (folds + 1)
+
+
+def _what_would_fit(length: int, folds: int, horizons: Sequence[int]) -> str:
+    def most_folds(kept: Sequence[int]) -> int:
+        return min(folds, length // training_needed(kept) - 1)
+
+    problem = (
+        f"The series has {length:,} steps, and {folds} folds with a horizon of {max(horizons):,} "
+        f"need {(folds + 1) * training_needed(horizons):,}."
+    )
+    for kept in (*(horizons[:count] for count in range(len(horizons), 0, -1)), [1]):
+        if most_folds(kept) >= 1:
+            listed = ",".join(map(str, kept))
+            return f"{problem} It would fit --folds {most_folds(kept)} --horizons {listed}."
+    return (
+        f"{problem} The smallest run, --folds 1 --horizons 1, needs {2 * training_needed([1])}: "
+        "bring a longer record, or a finer --step if the readings allow it."
+    )
+
+
+def horizons_for(rules: ForecastingRules, step: pd.Timedelta) -> tuple[int, ...]:
+    """The protocol's horizons as rising numbers of steps."""
+    chosen = rules.daily_horizons if step >= DAY and rules.daily_horizons else rules.horizons
+    return tuple(sorted({_in_steps(str(horizon), step) for horizon in chosen}))
+
+
+def _in_steps(horizon: str, step: pd.Timedelta) -> int:
+    try:
+        spelt = horizon.lower().replace("d", "D").replace("w", "W").replace("Day", "day")
+        steps = int(horizon) if horizon.isdecimal() else pd.Timedelta(spelt) / step
+    except (ValueError, OverflowError):
+        steps = 0
+    if not steps >= 1 or steps != int(steps):
+        raise InputError(
+            f"The horizon '{horizon}' is not a whole number of steps of {describe_step(step)}. "
+            "Give steps, such as 1,6,24, or durations, such as 6h,1d."
+        )
+    return int(steps)
+
+
+def describe_step(step: pd.Timedelta) -> str:
+    for unit, seconds in {"d": 86_400, "h": 3_600, "min": 60}.items():
+        if step.total_seconds() % seconds == 0:
+            return f"{step.total_seconds() / seconds:g} {unit}"
+    return f"{step.total_seconds():g} s"

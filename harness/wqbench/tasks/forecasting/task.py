@@ -1,0 +1,136 @@
+"""A series under a protocol."""
+
+from collections.abc import Mapping, Sequence
+from math import gcd
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wqbench.core.arrays import Floats
+from wqbench.core.metric import Metric
+from wqbench.core.series import Series
+from wqbench.errors import InputError
+from wqbench.options import Options
+from wqbench.protocols.schema import Protocol
+from wqbench.tasks.base import Cell, Losses, Ranking, Task, chosen_folds
+from wqbench.tasks.forecasting import details, ranking
+from wqbench.tasks.forecasting.alerts import alert_metrics
+from wqbench.tasks.forecasting.folds import describe_step, horizons_for, make_folds
+from wqbench.tasks.forecasting.subject import Subject
+from wqbench.tasks.forecasting.trial import BacktestCases, ForecastTrial
+
+
+class Backtest(Task):
+    name = "forecasting"
+    reference = "persistence"
+    tested_metrics = ("crps", "twcrps")
+    trials: list[ForecastTrial]
+
+    def __init__(self, series: Series, protocol: Protocol, options: Options) -> None:
+        rules = protocol.forecasting
+        self.protocol = protocol
+        self.series, self.targets, self.alerts = Subject.of(series, options)
+        self.horizons = horizons_for(rules, series.step)
+        self.cells = [Cell(target, horizon) for target in self.targets for horizon in self.horizons]
+        folds = make_folds(len(series), rules, self.horizons)
+        trials = [
+            ForecastTrial(
+                k, folds[k], self.series, self.targets, self.horizons, protocol
+            ).learnable()
+            for k in chosen_folds(len(folds), protocol.only_fold)
+        ]
+        self.trials = [t for t in trials if t.targets and not np.isnan(t.truth()).all()]
+        if not self.trials:
+            raise InputError(
+                "No fold has a target with readings both before and inside its test span. "
+                "See the gaps with `wqbench inspect`, and try fewer --folds or a coarser --step."
+            )
+        self.notes = self._left_out(trials)
+        if gcd(rules.stride, series.cycle) > 1:
+            self.notes.append(
+                f"A stride of {rules.stride} sees only some phases of the {series.cycle}-step cycle."
+            )
+
+    def _left_out(self, trials: Sequence[ForecastTrial]) -> list[str]:
+        notes = []
+        for target in self.targets:
+            lacking = [t.fold for t in trials if t not in self.trials or target not in t.targets]
+            if lacking:
+                folds = ", ".join(map(str, lacking))
+                notes.append(f"{target} is not scored in fold {folds}: it has too few readings.")
+        return notes
+
+    def by_cell(self, trial: ForecastTrial, values: Floats) -> Floats:
+        origins, horizons, _, *rest = values.shape
+        arranged = np.full((origins, len(self.targets), horizons, *rest), np.nan)
+        arranged[:, [self.targets.index(name) for name in trial.targets]] = values.swapaxes(1, 2)
+        return arranged.reshape(origins, len(self.cells), *rest)
+
+    def rank(self, losses: Mapping[str, Losses], unranked: Sequence[str]) -> Ranking:
+        alpha = self.protocol.significance
+        ranked = sorted(set(losses) - set(unranked))
+        crps, tails = (
+            {name: loss.per_case[metric] for name, loss in losses.items()}
+            for metric in self.tested_metrics
+        )
+        skill, tests = ranking.overall(crps, self.reference, ranked, alpha)
+        tables = [tests, *ranking.by_cell(crps, ranked, self.cells, alpha)]
+        if self.protocol.forecasting.wilcoxon:
+            tables.append(ranking.paper_test(losses, ranked, alpha))
+        # Where no event happened, a tail score only says who was surest of that: no ratio holds.
+        eventful = self._cells_with_events()
+        tails = {name: loss[:, eventful] for name, loss in tails.items()}
+        event_skill, event_tests = ranking.overall(tails, self.reference, ranked, alpha)
+
+        reference = crps[self.reference]
+        stuck = ~ranking.informative(reference) & ~np.isnan(reference).all(0)
+        targets = dict.fromkeys(cell.target for cell, s in zip(self.cells, stuck, strict=True) if s)
+        return Ranking(
+            skill.assign(event_skill=event_skill["skill"]),
+            pd.concat([table for table in tables if len(table)] or [tests]),
+            {"event_comparisons": event_tests},
+            [f"{name} is left out of the skill: persistence is never wrong." for name in targets],
+        )
+
+    def _cells_with_events(self) -> Any:
+        crossed = [
+            self.by_cell(trial, trial.events_happened().astype(float)) for trial in self.trials
+        ]
+        return np.nansum(np.concatenate(crossed), axis=0) > 0
+
+    def facts(self) -> dict[str, Any]:
+        series, times = self.series, self.series.times
+        return {
+            "steps": len(series),
+            "step": describe_step(series.step),
+            "first": times[0].isoformat(),
+            "last": times[-1].isoformat(),
+            "targets": list(self.targets),
+            "horizons": list(self.horizons),
+            "origins": sum(len(trial.test_origins) for trial in self.trials),
+            "alerts": [vars(alert) | {"name": alert.name} for alert in self.alerts],
+            "variables": [
+                {"name": variable.name, "unit": variable.unit, "coverage": float(share)}
+                for variable, share in zip(
+                    series.variables, (~np.isnan(series.values)).mean(0), strict=True
+                )
+            ],
+        }
+
+    def model_details(self, cases: Sequence[BacktestCases]) -> dict[str, pd.DataFrame]:
+        if not all(fold.forecast.is_distribution for fold in cases):
+            return {}
+        folds = zip(self.trials, cases, strict=True)
+        pit = [self.by_cell(trial, details.randomised_pit(fold)) for trial, fold in folds]
+        return details.calibration_tables(np.concatenate(pit), self.cells)
+
+    def export(self, cases: Sequence[BacktestCases]) -> pd.DataFrame:
+        folds = zip(self.trials, cases, strict=True)
+        return pd.concat([details.forecast_table(t, fold).assign(fold=t.fold) for t, fold in folds])
+
+    def data_details(self) -> dict[str, pd.DataFrame]:
+        return details.series_tables(self.series)
+
+    def extra_metrics(self) -> dict[str, Metric]:
+        return alert_metrics(self.alerts)

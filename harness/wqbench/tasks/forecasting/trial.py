@@ -1,0 +1,145 @@
+"""One fold of a backtest."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from wqbench.core.arrays import Bools, Floats, Ints
+from wqbench.core.cases import ForecastCases, Thresholds
+from wqbench.core.forecasts.base import Forecast
+from wqbench.core.model import Model
+from wqbench.core.series import Series
+from wqbench.core.training import Past
+from wqbench.errors import ContractError
+from wqbench.protocols.schema import Protocol
+from wqbench.tasks.base import Trial
+from wqbench.tasks.forecasting import calibration, events
+from wqbench.tasks.forecasting.audit import audit
+from wqbench.tasks.forecasting.folds import Fold
+
+MIN_READINGS = 12
+"""A variable with fewer readings before the validation span is left out of that fold."""
+
+
+@dataclass(frozen=True, eq=False)
+class BacktestCases(ForecastCases):
+    calibrated: calibration.Calibrated
+    targets: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class ForecastTrial(Trial):
+    fold: int
+    spans: Fold
+    series: Series
+    targets: tuple[str, ...]
+    horizons: tuple[int, ...]
+    protocol: Protocol
+
+    def learnable(self) -> "ForecastTrial":
+        """This trial without the variables that a model could not learn anything about."""
+        seen = self.series.for_models().head(self.spans.validation_start)
+        counts = (~np.isnan(seen.values)).sum(0)
+        enough = MIN_READINGS + max(self.horizons)
+        kept = [name for name, count in zip(seen.names, counts, strict=True) if count >= enough]
+        targets = tuple(target for target in self.targets if target in kept)
+        return replace(self, series=self.series.select(kept), targets=targets)
+
+    @property
+    def test_origins(self) -> Ints:
+        return self.spans.test_origins(self.protocol.forecasting.stride)
+
+    @property
+    def origins(self) -> Ints:
+        """Static calibration needs forecasts of the validation span as well."""
+        rules = self.protocol.forecasting
+        if rules.calibration not in calibration.STATIC:
+            return self.test_origins
+        return np.concatenate([self.spans.validation_origins(rules.stride), self.test_origins])
+
+    @property
+    def training(self) -> Past:
+        rules = self.protocol.forecasting
+        return Past(
+            series=self.series.head(self.spans.test_start).for_models(),
+            targets=self.targets,
+            horizons=self.horizons,
+            validation_start=self.spans.validation_start,
+            train_on_validation=(
+                rules.train_on_validation and rules.calibration not in calibration.STATIC
+            ),
+            effort=self.protocol.effort,
+        )
+
+    @property
+    def question(self) -> tuple[Series, Ints]:
+        return self.series.head(self.origins[-1] + 1).for_models(), self.origins
+
+    def validate(self, prediction: object) -> Forecast:
+        expected = (len(self.origins), len(self.horizons), len(self.targets))
+        if not isinstance(prediction, Forecast):
+            raise ContractError(
+                "predict must return a PointForecast, MixtureForecast, QuantileForecast or "
+                f"SampleForecast, not {type(prediction).__name__}."
+            )
+        if prediction.shape != expected:
+            raise ContractError(
+                f"The forecast must be shaped (origin, horizon, target) = {expected}, "
+                f"not {prediction.shape}."
+            )
+        for name, values in prediction.diagnostics.items():
+            if values.shape[:1] != expected[:1]:
+                raise ContractError(f"The diagnostic '{name}' must have a row for each origin.")
+        return prediction
+
+    def audit(self, model: Model[Any], seed: int) -> None:
+        audit(model, self.question[0], self.test_origins, self.horizons, seed)
+
+    def truth(self) -> Floats:
+        """The reading of each cell of `origins`, or NaN where the cell is not scored."""
+        targets = self.series.select(self.targets)
+        recent = targets.age()[self.origins] < self.protocol.forecasting.staleness
+        return np.where(recent[:, None], targets.ahead(self.horizons)[self.origins], np.nan)
+
+    def thresholds(self) -> Thresholds:
+        known = self.training.trainable.select(self.targets)
+        return events.thresholds(known, self.protocol.forecasting.event_share)
+
+    def events_happened(self) -> Bools:
+        return self.thresholds().crossed(self.truth()[-len(self.test_origins) :])
+
+    def calibrate(self, forecast: Forecast) -> calibration.Calibrated:
+        """The forecasts of the test span, calibrated by the protocol's method."""
+        method, level = self.protocol.forecasting.calibration, self.protocol.level
+        tested = self.origins >= self.spans.test_start - 1
+        if method == "none" or not forecast.is_distribution:
+            return calibration.uncalibrated(forecast.rows(tested), level)
+        if method == "adaptive":
+            return calibration.adaptive(forecast, level, self.truth(), self.origins, self.horizons)
+        matured = self.origins[:, None] + self.horizons < self.spans.test_start
+        truth = np.where(matured[..., None], self.truth(), np.nan)[~tested]
+        return calibration.STATIC[method](
+            forecast.rows(tested), level, forecast.rows(~tested), truth
+        )
+
+    def cases(self, prediction: Forecast) -> BacktestCases:
+        calibrated = self.calibrate(prediction)
+        forecast, level = calibrated.forecast, self.protocol.level
+        known = self.training.trainable.select(self.targets)
+        storms = events.storms(self.series, self.targets, len(known))
+        due = (self.test_origins[:, None] + self.horizons).clip(max=len(self.series) - 1)
+        nominal = calibrated.raw_level is level
+        return BacktestCases(
+            truth=self.truth()[-len(self.test_origins) :],
+            forecast=forecast,
+            level=level,
+            interval=calibrated.raw_interval if nominal else forecast.interval(level),
+            calibrated_interval=calibrated.interval(),
+            resolution=known.resolution(),
+            training_range=np.nanmax(known.values, 0) - np.nanmin(known.values, 0),
+            events=self.thresholds(),
+            storm=storms[due],
+            calibrated=calibrated,
+            targets=self.targets,
+        )
