@@ -1,15 +1,26 @@
 """Aggregation of time-stamped readings onto a regular grid, using no later reading."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from wqbench.core.arrays import Floats
+from wqbench.core.arrays import Floats, Ints
 from wqbench.core.variables import Variable
+from wqbench.errors import InputError
 
-HOUR = pd.Timedelta(hours=1)
-JITTER = pd.Timedelta(minutes=2)
+MOST_STEPS = 2_000_000
+MOST_CELLS = 50_000_000
+
+# Times are whole microseconds here.
+SECOND = 10**6
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
+MONTH = 730 * HOUR + HOUR // 2  # a twelfth of a year, so that monthly readings never share a step
+JITTER = 120 * SECOND
+LONGEST_GAP = 120 * MONTH
 
 
 class Grid(NamedTuple):
@@ -22,12 +33,106 @@ def onto_grid(
     frame: pd.DataFrame, variables: Sequence[Variable], step: str | pd.Timedelta | None
 ) -> Grid:
     """A value stamped t uses the readings in (t - step, t]: summed for rainfall, else averaged."""
-    times = pd.DatetimeIndex(frame.index)
-    step = pd.Timedelta(step) if step else max(HOUR, times.sort_values().diff().median())
-    hours = times.floor("h")
-    groups = frame.groupby(times.where(times - hours > JITTER, hours).ceil(step))
-    summed = [variable.accumulates for variable in variables]
-    grid = groups.mean()
-    grid.loc[:, summed] = groups.sum(min_count=1).loc[:, summed]
-    grid = grid.asfreq(step)
-    return Grid(grid.to_numpy(float), grid.index[0], step)
+    times = _clock(frame.index)
+    ordered = np.sort(times, kind="stable")
+    gaps = np.diff(ordered)
+    _refuse_stray_years(ordered, gaps)
+    gaps = gaps[gaps > 0]
+    usual = int(np.median(gaps)) if len(gaps) else HOUR
+    width = _own_step(gaps) if step is None else _parse_step(step)
+    jitter = JITTER if width >= HOUR else min(JITTER, usual // 4, width // 4)
+    phase = _phase(ordered - jitter, width) if HOUR < width < 1.5 * usual else 0
+    steps = -((phase + jitter - times) // width)
+    first = int(steps.min())
+    steps -= first
+    count = int(steps.max()) + 1
+    if count > (most := min(MOST_STEPS, MOST_CELLS // max(1, len(variables)))):
+        raise InputError(
+            f"From {_stamp(ordered[0])} to {_stamp(ordered[-1])} are {count:,} steps of "
+            f"{spell_step(_length(width))}, and the limit is {most:,}. Choose a longer --step."
+        )
+    values = np.empty((count, len(variables)))
+    for column, (variable, (_, readings)) in enumerate(zip(variables, frame.items(), strict=True)):
+        values[:, column] = _aggregate(readings, steps, count, variable.accumulates)
+    return Grid(values, _stamp(first * width + phase), _length(width))
+
+
+def spell_step(step: pd.Timedelta) -> str:
+    """The step as --step takes it: 15min, 1h, 7d."""
+    seconds = step.total_seconds()
+    for unit, size in (("d", 86_400), ("h", 3600), ("min", 60)):
+        if seconds % size == 0:
+            return f"{seconds / size:.0f}{unit}"
+    return f"{seconds:g}s"
+
+
+def _clock(index: pd.Index) -> Ints:
+    """Wall-clock times. Those in a zone are put on its standard time, which never jumps."""
+    if not isinstance(index, pd.DatetimeIndex) or index.hasnans or index.empty:
+        raise InputError("A series needs one or more rows, and a time for each as its index.")
+    index = index.as_unit("us")
+    if index.tz is None:
+        return index.asi8
+    year = pd.date_range(index.max(), periods=4, freq="2200h")
+    return index.asi8 + min(time.utcoffset() for time in year) // _length(1)
+
+
+def _parse_step(step: str | pd.Timedelta) -> int:
+    length = step
+    if isinstance(step, str):
+        # pandas wants capitals for days and weeks, and would read a bare number as nanoseconds.
+        text = re.sub(r"(?<=[\d ])[dw]\b", lambda unit: unit[0].upper(), step.strip().lower())
+        spelt = re.fullmatch(r"(\d[\d.]* ?[a-zA-Z]+ ?)+([\d:]+)?", text)
+        length = pd.to_timedelta(text, errors="coerce") if spelt else pd.NaT
+    if not _length(SECOND) <= length <= _length(12 * MONTH + DAY):
+        raise InputError(
+            f"'{step}' is not a usable step. Give a length from a second to a year, "
+            "such as 15min, 1h or 1d."
+        )
+    return pd.Timedelta(length) // _length(1)
+
+
+def _own_step(gaps: Ints) -> int:
+    """The commonest gap in whole hours, days or months, and at least an hour."""
+    if not len(gaps) or np.median(gaps) <= HOUR:
+        return HOUR
+    unit = np.select([gaps >= 27 * DAY, gaps >= 18 * HOUR], [MONTH, DAY], HOUR)
+    lengths, counts = np.unique(np.maximum(1, np.rint(gaps / unit)) * unit, return_counts=True)
+    return int(lengths[counts.argmax()])
+
+
+def _phase(times: Ints, width: int) -> int:
+    """Steps end on the hour after the readings' usual time, so that each holds one of them."""
+    phases = np.unique(-(-times // HOUR) * HOUR % width)
+    return int(phases[np.diff(phases, append=phases[0] + width).argmax()])
+
+
+def _refuse_stray_years(ordered: Ints, gaps: Ints) -> None:
+    if len(gaps) and gaps.max() > max(LONGEST_GAP, (ordered[-1] - ordered[0]) / 2):
+        before, after = map(_stamp, ordered[gaps.argmax() :][:2])
+        raise InputError(
+            f"There is no reading between {before} and {after}. Correct the mistyped year, or "
+            "remove the rows on one side of that gap."
+        )
+
+
+def _aggregate(readings: pd.Series, steps: Ints, count: int, accumulates: bool) -> Floats:
+    try:
+        values = readings.to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Column '{readings.name}' must hold numbers only: {error}.") from error
+    if not (known := np.isfinite(values)).all():
+        steps, values = steps[known], values[known]
+    counts, totals = np.bincount(steps, None, count), np.bincount(steps, values, count)
+    # Rounding removes the error of summation, so that equal readings average to themselves.
+    result = totals if accumulates else totals / np.maximum(counts, 1)
+    result = np.where((counts > 1) & (np.abs(result) > 1e-3), result.round(10), result)
+    return np.where(counts > 0, result, np.nan)
+
+
+def _stamp(microseconds: int) -> pd.Timestamp:
+    return pd.Timestamp(np.datetime64(int(microseconds), "us"))
+
+
+def _length(microseconds: int) -> pd.Timedelta:
+    return pd.Timedelta(microseconds=microseconds)

@@ -32,9 +32,9 @@ class Variable:
 STANDARD = {
     variable.name: variable
     for variable in (
-        # Optical sensors read slightly below zero in clear water, and those readings are real.
+        # Sensors read slightly below zero in clear water or in air, and those readings are real.
         Variable("turbidity", "NTU", (-10, inf)),
-        Variable("conductivity", "µS/cm", (0, 300_000), event_side="low"),
+        Variable("conductivity", "µS/cm", (-5, 300_000), event_side="low"),
         Variable("dissolved_oxygen", "mg/L", (-1, 50), event_side="low"),
         Variable("ph", "", (0, 14), event_side="low"),
         Variable("temperature", "°C", (-30, 100)),
