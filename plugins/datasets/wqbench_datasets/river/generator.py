@@ -61,7 +61,7 @@ def simulate(length: int, seed: int, storm_rate: float) -> River:
 def climate(length: int) -> Floats:
     """The calm river without its noise, shaped (hour, variable)."""
     times = pd.date_range(START, periods=length, freq=STEP)
-    day, hour = times.dayofyear.to_numpy(), times.hour.to_numpy()
+    day, hour = times.day_of_year.to_numpy(), times.hour.to_numpy()
 
     def seasonal(amplitude: float, peak: float) -> Floats:
         return amplitude * np.cos(2 * np.pi * (day - peak) / 365.25)

@@ -1,0 +1,1 @@
+"""Any table as its user saved it: files become sheets of named cells, and cells become numbers."""

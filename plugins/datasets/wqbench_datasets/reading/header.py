@@ -1,0 +1,128 @@
+"""Finds a table's header by its content: the row of words that names the columns of values."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import lru_cache
+
+from wqbench_datasets.reading.numbers import MISSING
+
+Row = Sequence[str]
+Kind = Enum("Kind", "BLANK NUMBER DATE WORD")
+
+CLOCK = r"\d{1,2}:\d\d"
+DATE = re.compile(
+    rf"""([^\W\d]+\.?,?\ )? ({CLOCK}[\d:]*\ ([ap]m\ )?)?
+    ( \d{{1,4}}(?P<mark>[-/.])\ ?\d{{1,2}}(?P=mark)\ ?\d{{1,4}} | \d{{8}}[T\ _]\d\d
+    | \d{{1,4}}(st|nd|rd|th|\.)?[-/\ ]?[^\W\d]{{3,9}}\.?,?[-/\ ]?\d{{2,4}}
+    | [^\W\d]{{3,9}}\.?[-/\ ]+\d{{1,2}}(st|nd|rd|th)?,?[-/\ ]({CLOCK}[\d:]*\ ([a-z]+\ )?)?\d{{2,4}}
+    | \d{{4}}年\d+月\d+日 )
+    ((,?\ +|[T_:-])?\d[\d:.,h]*)? \ ?([ap]\.?m\.?)? \ ?[a-z]{{0,5}} \ ?([-+][\d:]+)?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+NUMBER = re.compile(
+    rf"[<>]?=? ?[-+−]?[.,]?\d([\d.,']|\s\d{{3}})*(e[-+]?\d+)?( ?[%°]\w?| [a-zµ]+(/[a-z]+)?)?"
+    rf"|{CLOCK}[\d:.]*( ?[ap]m)?|\d{{4}}-\d\d",
+    re.IGNORECASE,
+)
+PARAMETER_CODE = re.compile(r"00\d{3}|6368\d")  # these USGS codes are names
+UNIT = re.compile(
+    r"""[(\[].*[)\]] | [%°º].{0,9} | \S{0,5}/\S{1,5} | deg(rees?)?[\ ._]*\w* | celsius | fahrenheit
+    | [cfkmv] | [nf][tn]u\+? | [mµμu][sv] | p[ps][mtbui]a? | rfu | qsu | [mc]m | ft | in(ch(es)?)?
+    | feet | met(er|re)s? | volts? | [ck]fs | cms | [hk]pa | mbar | mm\ ?hg | percent | s\.?u\.?
+    | (ph\ |std\ )?units?:? | unitless | utc | [ymd]+([-/.][ymd]+){2}.* | hh?:mm.* | ts | rn""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# Rows that describe the columns without naming them: RDB's types, TOA5's processing, a rule.
+DESCRIPTION = re.compile(r"\d+[sdn]|smp|avg|tot|min|max|std|wvc|[-=_:]{2,}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Header:
+    """`row` holds the names, and the data starts at row `end`. A higher `fit` is a better one."""
+
+    row: int
+    end: int
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+    fit: int = 0
+
+
+@lru_cache(maxsize=2**14)
+def kind(cell: str) -> Kind:
+    if not cell or re.fullmatch(MISSING, cell):
+        return Kind.BLANK
+    if len(cell) > 60 or PARAMETER_CODE.fullmatch(cell):
+        return Kind.WORD
+    return (
+        Kind.DATE if DATE.fullmatch(cell) else Kind.NUMBER if NUMBER.fullmatch(cell) else Kind.WORD
+    )
+
+
+def find_header(rows: Sequence[Row]) -> Header | None:
+    """The row that names the most columns of values; of equals, the last before the data."""
+    kinds = [[kind(cell) for cell in row] for row in rows]
+    columns, data_rows = _values(kinds)
+    best: tuple[bool, int, bool] | None = None
+    chosen = 0
+    for number, row in enumerate(rows):
+        if number in data_rows and best and best[0] and 2 * best[1] >= len(columns):
+            break
+        if number in data_rows or Kind.DATE in kinds[number] or sum(map(bool, row)) < 1:
+            continue
+        named = sum(c < len(row) and kinds[number][c] is Kind.WORD for c in columns)
+        rank = (not _describes(row), named, not row[0].startswith("#"))
+        if named and len(row) > 1 and (best is None or rank >= best):
+            best, chosen = rank, number
+    if best is None or chosen > max(data_rows):
+        return None
+    return header_at(rows, chosen, fit=3 * best[1] - len(columns))
+
+
+def header_at(rows: Sequence[Row], number: int, fit: int = 0) -> Header:
+    """The names in that row, with the units and descriptions that follow."""
+    names = (rows[number][0].lstrip("#% "), *rows[number][1:])
+    end, units = number + 1, rows[number - 1] if number and _is_units(rows[number - 1]) else ()
+    for position, row in enumerate(rows[end : end + 6], start=end):
+        if _describes(row):
+            end, units = position + 1, row if _is_units(row) else units
+        elif any(row):
+            break
+    return Header(number, end, names, tuple(unit.strip("()[]# ") for unit in units), fit)
+
+
+def _values(kinds: list[list[Kind]]) -> tuple[set[int], set[int]]:
+    """The columns that usually hold values, and the rows that are surely data."""
+    held = [{c for c, k in enumerate(row) if k in (Kind.NUMBER, Kind.DATE)} for row in kinds]
+    votes: Counter[int] = Counter()
+    dates: Counter[int] = Counter()
+    for row, columns in zip(kinds, held, strict=True):
+        for column in columns:
+            votes[column] += len(columns)
+            dates[column] += len(columns) * (row[column] is Kind.DATE)
+    most = max(votes.values(), default=0)
+    usual = {column for column, count in votes.items() if 4 * count >= most}
+    dated = {column for column in usual if 2 * dates[column] > votes[column]}
+    return usual, {
+        number
+        for number, columns in enumerate(held)
+        if 2 * len(columns & usual) > len(usual)
+        and (not dated or any(kinds[number][c] is Kind.DATE for c in dated & columns))
+    }
+
+
+def _is_units(row: Row) -> bool:
+    cells = [cell for cell in row if kind(cell) is not Kind.BLANK and cell.lower() != "ph"]
+    return _mostly(UNIT, cells)
+
+
+def _describes(row: Row) -> bool:
+    return _is_units(row) or _mostly(DESCRIPTION, [cell for cell in row if cell], share=0.9)
+
+
+def _mostly(pattern: re.Pattern[str], cells: Row, share: float = 0.5) -> bool:
+    matches = sum(bool(pattern.fullmatch(cell)) for cell in cells)
+    values = sum(kind(cell) in (Kind.NUMBER, Kind.DATE) for cell in cells)
+    return matches > 0 and matches >= share * len(cells) and 4 * values < len(cells)
