@@ -1,0 +1,130 @@
+"""The time of every row, and the rows whose time cannot be right."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta, timezone
+
+import numpy as np
+import pandas as pd
+
+from wqbench import Bools, Floats, InputError
+from wqbench_datasets.reading.numbers import TEXT
+from wqbench_datasets.stations import zones
+from wqbench_datasets.stations.dates import Times, parse_stamps
+from wqbench_datasets.stations.stamps import Stamps
+
+HALF_A_YEAR = np.timedelta64(183, "D")
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """`times` never jump for daylight saving: they are the file's own, or its standard time.
+
+    `offsets` are each row's hours east of UTC, if known, and `standard` is that of `times`.
+    """
+
+    times: Times
+    offsets: Floats | None = None
+    standard: float = 0
+    notes: tuple[str, ...] = ()
+
+    def take(self, rows: Bools) -> "Clock":
+        offsets = None if self.offsets is None else self.offsets[rows]
+        return replace(self, times=self.times[rows], offsets=offsets)
+
+    def stamp(self, row: int | np.integer) -> pd.Timestamp:
+        """A row's time as the file gives it."""
+        time = pd.Timestamp(self.times[row])
+        if self.offsets is None:
+            return time
+        return time.tz_localize(_fixed(self.standard)).tz_convert(_fixed(self.offsets[row]))
+
+    def step(self) -> pd.Timedelta | None:
+        gaps = np.diff(np.sort(self.times, kind="stable"))
+        gaps = gaps[gaps > 0]
+        return pd.Timedelta(np.quantile(gaps, 0.5, method="lower")) if len(gaps) else None
+
+
+def read_clock(
+    found: Sequence[Stamps], hint: str, date_format: str | None, zone: str | None
+) -> Clock:
+    """The sheets' rows in turn. A row's own zone beats the user's, which beats the file's."""
+    if zone and not zones.is_zone(zone):
+        raise InputError(
+            f"'{zone}' is not a time zone. Give an offset such as UTC-05:00 or, for a clock that "
+            "follows daylight saving, a region such as America/New_York."
+        )
+    sizes = [len(s.times if s.text is None else s.text) for s in found]
+    ends = np.cumsum(sizes)
+    times, offsets = np.full(ends[-1], "NaT", "M8[us]"), np.full(ends[-1], np.nan)
+    notes: tuple[str, ...] = ()
+    if texts := [stamps.text for stamps in found if stamps.text is not None]:
+        written = np.repeat([stamps.text is not None for stamps in found], sizes)
+        parsed = parse_stamps(pd.concat(texts), date_format, hint)
+        times[written], notes = parsed.times, parsed.notes
+        offsets[written] = _offsets(parsed.times, parsed.zones)
+    stated = np.zeros(len(times), bool)
+    for stamps, start, end in zip(found, ends - sizes, ends, strict=True):
+        _fill(times[start:end], offsets[start:end], stamps)
+        stated[start:end] = ~np.isnan(offsets[start:end])
+        if general := zone or (stamps.zone if isinstance(stamps.zone, str) else None):
+            codes = np.where(stated[start:end], -1, 0)
+            given = _offsets(times[start:end], pd.Categorical.from_codes(codes, [general]))
+            offsets[start:end] = np.where(stated[start:end], offsets[start:end], given)
+    return _on_standard_time(times, offsets, zone, notes)
+
+
+def _fill(times: Times, offsets: Floats, stamps: Stamps) -> None:
+    """Enter what a sheet knows row by row: typed times, and a column of zones."""
+    if stamps.times is not None:
+        typed = pd.DatetimeIndex(stamps.times)
+        times[:] = typed.tz_localize(None).to_numpy("M8[us]")
+        if typed.tz is not None:
+            offsets[:] = (times - typed.tz_convert(None).to_numpy("M8[us]")) / zones.HOUR
+    if isinstance(stamps.zone, pd.Series) and np.isnan(offsets).all():
+        offsets[:] = _offsets(times, pd.Categorical(stamps.zone.astype(TEXT)))
+
+
+def _offsets(times: Times, names: pd.Categorical) -> Floats:
+    if not len(names.categories):
+        return np.full(len(times), np.nan)
+    codes = np.where(np.isnat(times), -1, names.codes)
+    return zones.offsets(times, pd.Categorical.from_codes(codes, names.categories))
+
+
+def _on_standard_time(
+    times: Times, offsets: Floats, zone: str | None, notes: tuple[str, ...]
+) -> Clock:
+    if np.isnan(offsets).all():
+        return Clock(times, notes=notes)
+    offsets = pd.Series(offsets).ffill().bfill().to_numpy()
+    instants = times - (offsets * 3600).round().astype("m8[s]")
+    if zone:
+        offsets = zones.offsets_at(instants, zone)
+    standard = float(np.nanmin(offsets))
+    note = f"The grid's clock is {_fixed(standard)} all year (--zone)."
+    times = instants + np.timedelta64(round(standard * 3600), "s")
+    return Clock(times, offsets, standard, (*notes, note))
+
+
+def _fixed(hours: float) -> timezone:
+    return timezone(timedelta(hours=hours))
+
+
+def strays(times: Times) -> Bools:
+    """Rows with a mistyped year: far from both neighbours, or few and far from all the rest."""
+    stray = np.zeros(len(times), bool)
+    ordered = np.sort(times, kind="stable")
+    gaps = np.diff(ordered)
+    if len(times) < 8 or not gaps.any():
+        return stray
+    far = max(HALF_A_YEAR, 30 * np.median(gaps[gaps > 0]))
+    moves = np.diff(times)
+    if min((moves < 0).mean(), (moves > 0).mean()) < 0.1:
+        leaps = np.abs(moves) > far
+        stray[1:-1] = leaps[:-1] & leaps[1:] & (np.abs(times[2:] - times[:-2]) < far / 6)
+    if len(breaks := ordered[1:][gaps > far]):
+        group = np.searchsorted(breaks, times, side="right")
+        sizes = np.bincount(group)
+        stray |= (sizes <= min(max(3, sizes.max() / 100), sizes.max() / 5))[group]
+    return stray

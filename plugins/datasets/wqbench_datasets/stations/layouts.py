@@ -1,0 +1,76 @@
+"""Files that hold several stations, or that give each reading a row of its own."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from wqbench import InputError
+from wqbench_datasets.reading.numbers import TEXT
+from wqbench_datasets.reading.sheet import Sheet
+from wqbench_datasets.stations.dates import Times
+from wqbench_datasets.stations.names import recognise, spell_out, words
+
+STATION = r"(monitoring ?)?(site|station|location|stat|estacion|messstelle) ?(no|nr|id|code|name|number|identifier)?|imei"
+PARAMETER = r"(param(eter)?|parm|variable|characteristic|determinand|analyte|measure(ment)?|sensor) ?(name|code|cd|label|type)?"
+VALUE = r"(result ?)?(measure ?)?(value|result|reading|va)"
+UNIT = r"units?( of measure)?|uom|.*unit ?(code|name)"
+MOST_PARAMETERS = MOST_STATIONS = 100
+
+
+def _named(sheet: Sheet, pattern: str) -> list[str]:
+    return [name for name in sheet.names if re.fullmatch(pattern, words(name))]
+
+
+def by_parameter(sheet: Sheet) -> list[Sheet]:
+    """Split rows of parameter and value into a sheet for each parameter, named after it."""
+    parameters, values = _named(sheet, PARAMETER), _named(sheet, VALUE)
+    if not (parameters and values):
+        return [sheet]
+    keys = [parameters[0], *_named(sheet, UNIT)[:1]]
+    groups = sheet.cells.groupby([sheet.cells[key].astype(TEXT).fillna("") for key in keys])
+    if groups.ngroups > MOST_PARAMETERS:
+        raise InputError(
+            f"{sheet.origin} has {groups.ngroups} different values of '{keys[0]}', and the limit "
+            f"is {MOST_PARAMETERS}. Export only the parameters that you need."
+        )
+    sheets = []
+    for (name, *unit), rows in groups:
+        label = name if name and name not in sheet.names else f"{name} {values[0]}".strip()
+        cells = rows.drop(columns=keys).rename(columns={values[0]: label})
+        sheets.append(replace(sheet, cells=cells, units=dict(zip([label], unit, strict=False))))
+    return sheets
+
+
+def station_column(sheet: Sheet) -> str | None:
+    """Of columns named like a station's, the one that tells the most stations apart."""
+    counts = {name: sheet.cells[name].nunique() for name in _named(sheet, STATION)}
+    return max((name for name in counts if counts[name]), key=counts.__getitem__, default=None)
+
+
+def labels(cells: pd.Series) -> pd.Categorical:
+    """Each row's station. One left blank is the one above, and letter case does not count."""
+    codes, names = pd.factorize(cells.ffill().bfill())
+    first: dict[str, str] = {}
+    spelt = [first.setdefault(str(name).casefold(), str(name)) for name in names]
+    return pd.Categorical(spelt, list(first.values())).take(codes)
+
+
+def unnamed_stations(sheet: Sheet, times: Times, files: pd.Series) -> pd.Series | None:
+    """Where most times come with several different readings, the column or file that tells why."""
+    measured = [name for name in sheet.names if recognise(spell_out(name))]
+    rows = sheet.cells[measured].reset_index(drop=True).assign(**{"": times})
+    rows = rows.drop_duplicates() if measured else rows
+    stamps = rows.pop("")
+    filled = rows.notna().any(axis=1) & rows.iloc[:, 0].notna() if measured else stamps.notna()
+    stamps = stamps[filled]
+    if stamps.duplicated(keep=False).mean() <= 0.5:
+        return None
+    for cells in (*(sheet.cells[name] for name in sheet.names if name not in measured), files):
+        codes, names = pd.factorize(cells)
+        if 1 < len(names) <= min(MOST_STATIONS, len(stamps) / 4):
+            pairs = pd.MultiIndex.from_arrays([stamps, codes[np.asarray(stamps.index)]])
+            if pairs.duplicated().mean() < 0.01:
+                return cells
+    return None

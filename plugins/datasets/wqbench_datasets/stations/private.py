@@ -1,0 +1,86 @@
+"""The GH-MDN paper's two real stations, read from the user's own copy."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from wqbench import Bools, InputError, Series
+from wqbench_datasets.download import data_dir
+from wqbench_datasets.reading.numbers import Numbers
+from wqbench_datasets.stations.file import StationFile
+from wqbench_datasets.stations.record import Record, read_record
+
+AUTHORS = "Ehmimed, Chkouri and Touhafi, the authors of the GH-MDN paper"
+FAULTS = (-9999, -999, -1023, -1023.4, 6553.5, 65535, 100_000)
+NEVER_ZERO = ("conductivity", "ph")
+LIMITS = {
+    "temperature": (-30, 70),
+    "ph": (0, 14),
+    "conductivity": (0, 100_000),
+    "dissolved_oxygen": (0, 25),
+    "turbidity": (-10, 4000),
+}
+WINDOW, DEVIATIONS = 24, 5
+
+
+@dataclass
+class PrivateStation(StationFile):
+    """`data` is the file or its folder; without it, WQBENCH_DATA_DIR is searched."""
+
+    files: ClassVar[tuple[str, ...]]
+
+    def load(self) -> Series:
+        series = super().load()
+        doubted = outliers(series)
+        assert series.summary
+        note = (
+            f"Values over {DEVIATIONS} standard deviations from the {WINDOW} steps before them "
+            f"are hidden from models but still scored: {doubted.sum():,}."
+        )
+        summary = replace(series.summary, notes=(*series.summary.notes, note))
+        return replace(series, doubted=doubted, summary=summary)
+
+    def _read(self) -> Record:
+        place = data_dir() if self.data is None else self.data
+        if isinstance(place, pd.DataFrame) or (place and self.data and not place.is_dir()):
+            return read_record(place, self, _screen)
+        for name in self.files:
+            if place and (Path(place) / name).is_file():
+                return read_record(place / name, self, _screen)
+        raise InputError(
+            f"This data is not public. Ask {AUTHORS}, for {' or '.join(self.files)}; then give "
+            "its path with --data, or put it in the folder that WQBENCH_DATA_DIR names."
+        )
+
+
+@dataclass
+class Vub(PrivateStation):
+    files = ("cleaned_VUB_Belgian_Data.csv",)
+    credit = f"Vrije Universiteit Brussel's Smart Water network, by way of {AUTHORS}. Not public."
+
+
+@dataclass
+class Kenya(PrivateStation):
+    # The raw file comes first: gaps in the cleaned one were filled from later readings.
+    files = ("station_861513064190226.csv", "cleaned_station_861513064190226.csv")
+    credit = f"A river station in Kenya, by way of {AUTHORS}. Not public."
+
+
+def _screen(variable: str, numbers: Numbers) -> Numbers:
+    values = numbers.values
+    faults = np.isin(values, FAULTS) | ((values == 0) & (variable in NEVER_ZERO))
+    low, high = LIMITS.get(variable, (-np.inf, np.inf))
+    return numbers.without(faults, "sentinel").without(
+        (values < low) | (values > high), "impossible"
+    )
+
+
+def outliers(series: Series) -> Bools:
+    """The paper's rule, on the steps before a value: a window that includes it could never fire."""
+    frame = pd.DataFrame(series.values)
+    before = frame.shift().rolling(WINDOW, min_periods=WINDOW // 2)
+    far = (frame - before.mean()).abs() > DEVIATIONS * before.std() + 1e-9
+    return far.to_numpy() & np.isin(series.names, list(LIMITS))

@@ -1,0 +1,93 @@
+"""Public stations. Each goes through the same reader as a user's file."""
+
+import warnings
+from dataclasses import dataclass
+
+import pandas as pd
+from filelock import FileLock
+
+from wqbench import Dataset, Series, cache_dir
+from wqbench_datasets.download import PublicFile
+from wqbench_datasets.stations.overrides import Overrides
+from wqbench_datasets.stations.record import read_record
+
+PAPER_RIVER = PublicFile.on_github(
+    "Nehmimed/GH_MDN_StackedLSTM",
+    "04c86c43db867e8a8fd035422ede88e1093f6a37",
+    "synthetic_river_wq_hourly_deep_learning.csv",
+    "a6b81a16770af7f6f6d4392f564089238b134df813326af41bd0a15ee72a3932",
+)
+ST_LOUIS = PublicFile.on_github(
+    "govtmirror/GSqwsr",
+    "9279b0cbf1810f91bc235e2234cf08b37862740d",
+    "data/StLouisUV.RData",
+    "20e2567b3b6701957497cbb77c6675b1200ddb26fc9ab9be928eed6f5b7bf159",
+)
+SWMPR = ("fawda123/SWMPr", "a3ae2e9e1b73e18a9d1a0301ba85e77f6a9af461")
+CAT_POINT = PublicFile.on_github(
+    *SWMPR, "data/apacpwq.RData", "6dd141e27b3b1e7e42f8a98d774b760e923cd0772d3175c5e71a596f6c8d09d8"
+)
+EAST_BAY = PublicFile.on_github(
+    *SWMPR,
+    "data/apaebmet.RData",
+    "26e377e0369a7cdb1897c4810acd9482065970bb1f31e8ac8b6670e2239cff08",
+)
+
+
+@dataclass
+class SyntheticPaper(Dataset):
+    credit = (
+        "Ehmimed, Chkouri and Touhafi's synthetic river "
+        "(github.com/Nehmimed/GH_MDN_StackedLSTM, MIT)."
+    )
+
+    def load(self) -> Series:
+        return read_record(PAPER_RIVER.fetch(), Overrides()).series()
+
+
+@dataclass
+class StLouis(Dataset):
+    step: str | None = None
+
+    credit = (
+        "U.S. Geological Survey gauge 04024000, St. Louis River at Scanlon, Minnesota "
+        "(public domain), by way of the R package GSqwsr."
+    )
+
+    def load(self) -> Series:
+        frame = r_table(ST_LOUIS)
+        # The flow record starts a year before the sonde's, and ends after it.
+        sonde = frame.loc[frame["Wtemp_Inst"].notna(), "datetime"]
+        frame = frame[frame["datetime"].between(sonde.min(), sonde.max())]
+        overrides = Overrides(step=self.step, columns={"Flow_Inst": "flow cfs"})
+        return read_record(frame, overrides).series()
+
+
+@dataclass
+class Apalachicola(Dataset):
+    step: str | None = None
+
+    credit = (
+        "NOAA National Estuarine Research Reserve System, System-wide Monitoring Program: "
+        "Apalachicola Cat Point and East Bay weather, by way of the R package SWMPr (CC0)."
+    )
+
+    def load(self) -> Series:
+        rain = r_table(EAST_BAY)[["datetimestamp", "totprcp", "f_totprcp"]]
+        frame = r_table(CAT_POINT).merge(rain, how="left", on="datetimestamp")
+        return read_record(frame, Overrides(step=self.step)).series()
+
+
+def r_table(file: PublicFile) -> pd.DataFrame:
+    """The data frame in an R file. Decoding takes seconds, so the result is kept as Parquet."""
+    decoded = cache_dir() / "downloads" / f"{file.sha256}.parquet"
+    if not decoded.is_file():
+        import rdata
+
+        with warnings.catch_warnings(action="ignore"):  # R's time class arrives as plain seconds
+            (frame,) = rdata.read_rda(file.fetch()).values()
+        decoded.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(decoded.with_suffix(".lock")):
+            frame.rename(columns=str).to_parquet(decoded.with_suffix(".part"), index=False)
+            decoded.with_suffix(".part").replace(decoded)
+    return pd.read_parquet(decoded)

@@ -1,0 +1,143 @@
+"""A station's readings as read: after masking, before resampling."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from wqbench import InputError, Series, Summary, suggest
+from wqbench_datasets.reading.sources import Source
+from wqbench_datasets.stations.columns import Column, Screen, choose, read_columns
+from wqbench_datasets.stations.dates import Times
+from wqbench_datasets.stations.names import HOUSEKEEPING, words
+from wqbench_datasets.stations.overrides import Overrides
+from wqbench_datasets.stations.rows import Rows, read_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    origin: str
+    times: Times
+    columns: list[Column]
+    summary: Summary
+    step: str | None
+
+    def refusal(self) -> str | None:
+        """Why this is not yet one station's series."""
+        if len(stations := self.summary.stations) > 1:
+            return (
+                f"{self.origin} holds {len(stations)} stations: {', '.join(stations[:20])}"
+                f"{', ...' if len(stations) > 20 else ''}. Which one? Choose with --station."
+            )
+        if not any(column.numbers.n for column in self.columns):
+            return f"{self.origin} has times, but no column with usable readings."
+        return None
+
+    def series(self) -> Series:
+        if refusal := self.refusal():
+            raise InputError(refusal)
+        columns = [column for column in self.columns if column.numbers.n]
+        values = {column.variable.name: column.numbers.values for column in columns}
+        frame = pd.DataFrame(values, index=pd.DatetimeIndex(self.times), copy=False)
+        series = Series.from_frame(frame, [column.variable for column in columns], self.step)
+        return replace(series, summary=self.summary)
+
+
+def read_record(source: Source, overrides: Overrides, screen: Screen | None = None) -> Record:
+    rows = read_rows(source, overrides)
+    columns = read_columns(rows.sheet, rows.sheet.names, overrides.columns or {}, screen)
+    columns, choices = choose(columns)
+    columns, repeats = _without_repeats(rows, _with_roles(columns, overrides.roles or {}))
+    clock = rows.clock
+    summary = Summary(
+        rows=len(clock.times),
+        columns=tuple(column.summary() for column in columns),
+        first=clock.stamp(clock.times.argmin()),
+        last=clock.stamp(clock.times.argmax()),
+        step=clock.step(),
+        stations=rows.station_names,
+        notes=(*rows.notes, *_on_order(rows), *repeats, *choices, *_on_columns(columns)),
+    )
+    return Record(rows.sheet.origin, clock.times, columns, summary, overrides.step)
+
+
+def _is_reading(column: Column) -> bool:
+    known = column.variable.role != "other"
+    return column.numbers.n > 0 and (known or not re.search(HOUSEKEEPING, words(column.source)))
+
+
+def _with_roles(
+    columns: list[Column], told: Mapping[str, Literal["target", "input", "other"]]
+) -> list[Column]:
+    """Without a water-quality variable, unknown readings are the targets, or else the inputs."""
+    roles = {column: column.variable.role for column in columns}
+    named = {c.source.casefold(): c for c in columns} | {
+        c.variable.name.casefold(): c for c in columns
+    }
+    for name, role in told.items():
+        if name.casefold() not in named:
+            advice = suggest(name, [column.variable.name for column in columns])
+            raise InputError(f"The data has no variable '{name}' to give a role. {advice}")
+        roles[named[name.casefold()]] = role
+    free = [
+        c for c in columns if _is_reading(c) and c not in map(named.get, map(str.casefold, told))
+    ]
+    for spare in ("other", "input"):
+        if not any(role == "target" and column.numbers.n for column, role in roles.items()):
+            roles |= {column: "target" for column in free if roles[column] == spare}
+    return [replace(c, variable=replace(c.variable, role=role)) for c, role in roles.items()]
+
+
+def _without_repeats(rows: Rows, columns: list[Column]) -> tuple[list[Column], list[str]]:
+    """A row that repeats another counts once. Different readings at one time are all kept."""
+    keys = pd.DataFrame({"time": rows.clock.times})
+    if keys["time"].is_monotonic_increasing and np.diff(rows.clock.times).all():
+        return columns, []
+    keys["station"] = 0 if rows.stations is None else rows.stations.codes
+    keys = keys[keys.duplicated(keep=False)]
+    values = [
+        pd.Series(c.numbers.values[keys.index], keys.index) for c in filter(_is_reading, columns)
+    ]
+    shared = pd.concat([keys, *values], axis=1, ignore_index=True)
+    copies = np.zeros(len(rows.clock.times), bool)
+    copies[shared.index] = shared.duplicated()
+    notes = []
+    if copies.any():
+        notes.append(
+            f"Repeated rows count once: {copies.sum():,}, from {rows.place(copies.argmax())}."
+        )
+    shared = shared[~copies[shared.index]]
+    clashes = (shared.iloc[:, 2:].notna().groupby([shared[0], shared[1]]).cumsum() > 1).any(axis=1)
+    if clashes.any():
+        row = clashes.idxmax()
+        notes.append(
+            f"Rows that repeat a time with other readings are all used: {clashes.sum():,}, from "
+            f"{rows.clock.stamp(row)} on {rows.place(row)}. If the clock follows daylight saving, "
+            "name its region with --zone."
+        )
+    return [replace(c, numbers=c.numbers.without(copies, "repeated row")) for c in columns], notes
+
+
+def _on_order(rows: Rows) -> Iterator[str]:
+    if len(rows.station_names) > 1:
+        return
+    moves = np.diff(rows.clock.times)
+    if (moves < 0).any():
+        yield f"Rows are out of order, first on {rows.place((moves < 0).argmax() + 1)}, and are sorted."
+        moves = np.diff(np.sort(rows.clock.times))
+    moves = moves[moves > 0]
+    if len(moves) >= 40:
+        early, late = (pd.Timedelta(np.median(end)) for end in np.array_split(moves, 4)[::3])
+        if not 0.8 < early / late < 1.25:
+            minutes = [f"{step.total_seconds() / 60:g}" for step in (early, late)]
+            yield f"The interval changes from {minutes[0]} to {minutes[1]} minutes."
+
+
+def _on_columns(columns: list[Column]) -> Iterator[str]:
+    for column in columns:
+        yield from column.notes
+        if count := column.numbers.censored:
+            yield f"In '{column.source}', readings like <0.02 are kept at their limit: {count:,}."

@@ -1,0 +1,95 @@
+"""Time zones, as far as a file or its user states them. Nothing is assumed about daylight saving."""
+
+import re
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import pandas as pd
+
+from wqbench import Bools, Floats, InputError
+from wqbench_datasets.stations.dates import Times
+
+HOURS_EAST = {
+    **{"UTC": 0, "GMT": 0, "UT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "EAT": 3, "SAST": 2},
+    **{"CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9},
+    **{"NST": -3.5, "NDT": -2.5, "AST": -4, "ADT": -3, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5},
+    **{"MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10},
+    **{"AWST": 8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+}
+OFFSET = re.compile(r"(?:^|UTC|GMT) ?([-+]?)(\d\d?)(?::?([0-5]\d)(?::00)?|(\.\d+))?(?![\d:])")
+IN_PREAMBLE = re.compile(r"(?i)^\W*(?:time ?zone|tz|(?:time|utc|gmt) offset)\b[ :=]*(.+)")
+HOUR = np.timedelta64(1, "h")
+
+
+def fixed_offset(text: str) -> float | None:
+    """The hours east of UTC that text like `EST`, `-05:00` or `Time, GMT-04:00` states."""
+    text = text.upper().replace("−", "-").strip("()[] ")
+    if (found := OFFSET.search(text)) and int(found[2]) <= 14:
+        sign, hours, minutes, fraction = found.groups()
+        return float(f"{sign}1") * (int(hours) + int(minutes or 0) / 60 + float(fraction or 0))
+    words = re.findall("[A-Z]+", re.sub("TIME|DATE", " ", text))
+    return next((HOURS_EAST[word] for word in words if word in HOURS_EAST), None)
+
+
+def in_preamble(lines: tuple[str, ...]) -> str | None:
+    stated = (found[1] for line in lines if (found := IN_PREAMBLE.match(line)))
+    return next((zone for zone in stated if is_zone(zone)), None)
+
+
+def is_zone(text: str) -> bool:
+    return _region(text) is not None or fixed_offset(text) is not None
+
+
+def offsets(times: Times, zones: pd.Categorical) -> Floats:
+    """Each row's hours east of UTC, NaN where its zone is not given or not known."""
+    zones = zones.remove_unused_categories()
+    unknown = [zone for zone in zones.categories if not is_zone(zone)]
+    if unknown and len(zones.categories) > 1:
+        raise InputError(
+            f"Some times are in the zone '{unknown[0]}', which wqbench does not know. "
+            "Write it as an offset from UTC, such as +02:00."
+        )
+    fixed = np.array([*map(fixed_offset, zones.categories), None], float)
+    hours = fixed[zones.codes]
+    for code, zone in enumerate(zones.categories):
+        if region := _region(zone):
+            hours[zones.codes == code] = _local_offsets(times[zones.codes == code], region)
+    return hours
+
+
+def offsets_at(instants: Times, zone: str) -> Floats:
+    """The hours east of UTC that a zone has at these UTC times."""
+    if not (region := _region(zone)):
+        return np.full(len(instants), fixed_offset(zone))
+    local = pd.DatetimeIndex(instants, tz="UTC").tz_convert(region).tz_localize(None)
+    return (local.to_numpy() - instants) / HOUR
+
+
+def _region(text: str) -> ZoneInfo | None:
+    if "/" not in text:
+        return None
+    for name in (text.strip(), text.strip().title()):
+        try:
+            return ZoneInfo(name)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            continue
+    return None
+
+
+def _local_offsets(times: Times, region: ZoneInfo) -> Floats:
+    falling = times[0] > times[-1]
+    summer = ~_second_pass(times[::-1])[::-1] if falling else ~_second_pass(times)
+    local = pd.DatetimeIndex(times).tz_localize(region, ambiguous=summer, nonexistent="NaT")
+    if local.hasnans:
+        raise InputError(
+            f"{pd.Timestamp(times[local.isna()][0])} does not exist in {region}, so this clock "
+            "ignores daylight saving. Give its fixed offset instead, as in --zone UTC-05:00."
+        )
+    return (times - local.tz_convert(None).to_numpy()) / HOUR
+
+
+def _second_pass(times: Times) -> Bools:
+    """Rows that come after the clock was put back."""
+    behind = np.maximum.accumulate(times)[:-1] - times[1:]
+    just_behind = (behind >= 0 * HOUR) & (behind < HOUR)
+    return pd.Index(times).duplicated() | np.append(False, just_behind)
