@@ -1,3 +1,6 @@
+from .applying.outlook import Outlook as Outlook
+from .applying.outlook import forecast as forecast
+from .applying.samples import classify as classify
 from .benchmark import run as run
 from .core.arrays import Arrays as Arrays
 from .core.arrays import Bools as Bools

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from wqbench.plugins.parameters import build, parameters_of
 from wqbench.plugins.registry import Registry
 from wqbench.plugins.syntax import Choice, parse
 
-DatasetChoice = str | Path | pd.DataFrame | Series | Table | Dataset
+DatasetChoice: TypeAlias = str | Path | pd.DataFrame | Series | Table | Dataset
 
 
 @dataclass

@@ -7,9 +7,9 @@ import sys
 
 import typer
 
-from wqbench.cli import listing, run
+from wqbench.cli import forecast, listing, run
 from wqbench.cli.terminal import complain
-from wqbench.errors import InputError
+from wqbench.errors import ContractError, InputError
 
 app = typer.Typer(
     help="Benchmark probabilistic water-quality forecasters and potability classifiers.",
@@ -19,6 +19,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("run")(run.run)
+app.command("forecast")(forecast.forecast)
+app.command("classify")(forecast.classify)
 app.command("list")(listing.list_plugins)
 app.command("protocol")(listing.show_protocol)
 
@@ -30,6 +32,9 @@ def main() -> None:
     except InputError as error:
         complain(str(error))
         sys.exit(2)
+    except ContractError as error:
+        complain(str(error))
+        sys.exit(1)
     except OSError as error:
         complain(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
         sys.exit(2)

@@ -49,7 +49,7 @@ Label = Annotated[Text, _data("COLUMN", "Classify this column of a table.")]
 Group = Annotated[Text, _data("COLUMN", "Keep rows that share this column in one fold.")]
 Safe = Annotated[Text, _data("CLASS", "The class that means fit to drink.")]
 
-Horizons = Annotated[Text, _protocol("1,6|1h,1d", "How far ahead, in steps or durations.")]
+Horizons = Annotated[Text, _protocol("1,6|1h,1d", "How far ahead: steps, durations or 1-24.")]
 Folds = Annotated[int | None, _protocol("N", "The number of folds.")]
 OnlyFold = Annotated[int | None, _protocol("K", "Run one fold, counted from 0.")]
 Stride = Annotated[int | None, _protocol("N", "Forecast from every Nth origin, such as 5 or 7.")]

@@ -20,7 +20,7 @@ from wqbench.tasks.classification import details
 from wqbench.tasks.classification.splits import Split, make_splits
 from wqbench.tasks.classification.trial import TableTrial, prepare
 
-CAUTION = "This compares models on one table. It is no test of whether water is safe to drink."
+CAUTION = "These models learn from one table. This is no test of whether water is safe to drink."
 
 
 class CrossValidation(Task):

@@ -37,7 +37,7 @@ def audit(model: Any, history: Series, origins: Ints, horizons: Sequence[int], s
             else "Use only history.values[: origin + 1], and compute scalers in fit."
         )
         raise AuditError(
-            f"Look-ahead: forecasts issued by {history.times[cut]} changed with later data. {advice}"
+            f"Look-ahead: forecasts up to {history.times[cut]} changed with later data. {advice}"
         )
 
 

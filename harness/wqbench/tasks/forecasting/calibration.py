@@ -17,7 +17,7 @@ LEVEL_LIMITS = (0.05, 0.9999)
 
 @dataclass(frozen=True, eq=False)
 class Calibrated:
-    """A forecast stretched about its median by `scale`, whose `raw_level` interval counts as `level`.
+    """A forecast stretched about its median by `scale`, with `raw_level` counting as `level`.
 
     Intervals and probabilities both follow from that one change, so they agree.
     """
@@ -31,6 +31,14 @@ class Calibrated:
     def interval(self) -> Interval:
         median = self.forecast.median
         return Interval(*(median + self.scale * (end - median) for end in self.raw_interval))
+
+    def latest(self, level: float) -> "Calibrated":
+        """The last origin's forecast, for this or a lower level."""
+        count = self.forecast.shape[0]
+        forecast = self.forecast.rows(np.arange(count) == count - 1)
+        raw_level = self.raw_level * (level / self.level)
+        scale = np.broadcast_to(self.scale, self.forecast.shape)[-1:]
+        return Calibrated(forecast, level, forecast.interval(raw_level), raw_level, scale)
 
     def cdf(self, value: Floats) -> Floats:
         median = self.forecast.median

@@ -1,5 +1,6 @@
 """Expanding folds over a series, and the horizons to forecast."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from wqbench.core.series import DAY
 from wqbench.errors import InputError
 from wqbench.protocols.schema import ForecastingRules
 
+MAX_HORIZON = 10_000
 MIN_TRAINING = 48
 """Steps that the first fold must have to learn from, besides twice the longest horizon."""
 
@@ -72,7 +74,11 @@ def _what_would_fit(length: int, folds: int, horizons: Sequence[int]) -> str:
 def horizons_for(rules: ForecastingRules, step: pd.Timedelta) -> tuple[int, ...]:
     """The protocol's horizons as rising numbers of steps."""
     chosen = rules.daily_horizons if step >= DAY and rules.daily_horizons else rules.horizons
-    return tuple(sorted({_in_steps(str(horizon), step) for horizon in chosen}))
+    steps: set[int] = set()
+    for horizon in map(str, chosen):
+        first, *last = (_in_steps(end, step) for end in re.split(r"(?<=\w)-", horizon, maxsplit=1))
+        steps.update(range(min([first, *last]), max([first, *last]) + 1))
+    return tuple(sorted(steps))
 
 
 def _in_steps(horizon: str, step: pd.Timedelta) -> int:
@@ -81,10 +87,10 @@ def _in_steps(horizon: str, step: pd.Timedelta) -> int:
         steps = int(horizon) if horizon.isdecimal() else pd.Timedelta(spelt) / step
     except (ValueError, OverflowError):
         steps = 0
-    if not steps >= 1 or steps != int(steps):
+    if not 1 <= steps <= MAX_HORIZON or steps != int(steps):
         raise InputError(
-            f"The horizon '{horizon}' is not a whole number of steps of {describe_step(step)}. "
-            "Give steps, such as 1,6,24, or durations, such as 6h,1d."
+            f"The horizon '{horizon}' is not a whole number of steps of {describe_step(step)} from "
+            f"1 to {MAX_HORIZON:,}. Give steps (1,6,24), durations (6h,1d) or a range (1-24)."
         )
     return int(steps)
 

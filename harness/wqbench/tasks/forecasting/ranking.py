@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from wqbench.core.arrays import Floats
+from wqbench.core.arrays import Bools, Floats
 from wqbench.significance.paired import wilcoxon
 from wqbench.significance.serial import diebold_mariano, skill_interval
 from wqbench.tasks.base import Cell, Losses, pairs_table
@@ -15,7 +15,7 @@ TEST = "diebold-mariano"
 NO_LOSS = 1e-9  # a mean loss below this means a stuck sensor, against which skill is undefined
 
 
-def informative(reference: Floats) -> Floats:
+def informative(reference: Floats) -> Bools:
     """Which cells of (origin, cell) losses the reference model does not score zero on."""
     return np.nansum(reference, axis=0) > NO_LOSS * (~np.isnan(reference)).sum(0)
 

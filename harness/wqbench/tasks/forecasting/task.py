@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wqbench.core.arrays import Floats
+from wqbench.core.arrays import Bools, Floats
 from wqbench.core.metric import Metric
 from wqbench.core.series import Series
 from wqbench.errors import InputError
@@ -49,7 +49,7 @@ class Backtest(Task):
         self.notes = self._left_out(trials)
         if gcd(rules.stride, series.cycle) > 1:
             self.notes.append(
-                f"A stride of {rules.stride} sees only some phases of the {series.cycle}-step cycle."
+                f"A stride of {rules.stride} sees only part of the {series.cycle}-step cycle."
             )
 
     def _left_out(self, trials: Sequence[ForecastTrial]) -> list[str]:
@@ -93,7 +93,7 @@ class Backtest(Task):
             [f"{name} is left out of the skill: persistence is never wrong." for name in targets],
         )
 
-    def _cells_with_events(self) -> Any:
+    def _cells_with_events(self) -> Bools:
         crossed = [
             self.by_cell(trial, trial.events_happened().astype(float)) for trial in self.trials
         ]

@@ -1,0 +1,37 @@
+"""One model on one trial."""
+
+from wqbench.core.forecasts.base import Prediction
+from wqbench.errors import ContractError, InputError
+from wqbench.jobs.backends import WorkFailed
+from wqbench.jobs.job import prediction_in
+from wqbench.options import Options
+from wqbench.plan import Planner
+from wqbench.plugins.entries import Entry, ModelChoice, choose
+from wqbench.plugins.registry import Registry
+from wqbench.protocols.schema import Protocol
+from wqbench.runner import open_backend
+from wqbench.tasks.base import Trial
+
+
+class SingleModel:
+    """Its fit is cached like any other. Its prediction is not, as nobody asks for it twice."""
+
+    def __init__(self, model: ModelChoice, task: str, registry: Registry) -> None:
+        entries = choose(model, registry, task)
+        if len(entries) != 1:
+            raise InputError("Name exactly one model. `wqbench run` compares several.")
+        self.entry: Entry = entries[0]
+        self.task, self.registry = task, registry
+
+    def predict(self, trial: Trial, protocol: Protocol, options: Options) -> Prediction:
+        row = Planner(self.task, [trial], protocol, self.registry, options.device).row(self.entry)
+        if not row.healthy:
+            raise InputError(f"{row.name} cannot be used ({row.status}). {row.note}")
+        if options.jobs is None and not (options.timeout or options.scheduler):
+            options = options.model_copy(update={"jobs": 0})  # a worker would only add its start-up
+        try:
+            with open_backend(options) as backend:
+                [stored] = backend.each(backend.call, row.jobs[:1])
+        except WorkFailed as failure:
+            raise ContractError(f"{row.name} failed. {failure.reason}") from failure
+        return prediction_in(stored)

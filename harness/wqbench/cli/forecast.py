@@ -1,0 +1,132 @@
+"""`wqbench forecast` and `wqbench classify`."""
+
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import wqbench
+from wqbench.cli import options as o
+from wqbench.cli.terminal import console, say, show_table
+from wqbench.errors import InputError
+
+if TYPE_CHECKING:
+    from wqbench.applying.outlook import Outlook
+
+Model = Annotated[str, typer.Option(metavar="NAME", help="A model, or file.py:Class.")]
+Out = Annotated[Path | None, typer.Option(metavar="FILE", help="The CSV. Default: under runs/.")]
+FitUntil = Annotated[
+    str | None,
+    typer.Option(metavar="DATE", help="End the fit here. A fixed date reuses one cached fit."),
+]
+Samples = Annotated[Path, typer.Option(metavar="FILE", help="The samples to classify.")]
+SHOWN_SAMPLES = 30
+
+
+def forecast(
+    context: typer.Context,
+    dataset: o.Dataset,
+    model: Model = "gh-mdn-plus",
+    targets: o.Targets = None,
+    above: o.Above = None,
+    below: o.Below = None,
+    fit_until: FitUntil = None,
+    out: Out = None,
+    protocol: o.Protocol = "standard",
+    data: o.Data = None,
+    step: o.Step = None,
+    station: o.Station = None,
+    time_column: o.TimeColumn = None,
+    date_format: o.DateFormat = None,
+    zone: o.Zone = None,
+    columns: o.Columns = None,
+    roles: o.Roles = None,
+    horizons: o.Horizons = None,
+    calibration: o.Calibration = None,
+    seed: o.Seed = None,
+    device: o.Device = None,
+    timeout: o.Timeout = None,
+) -> None:
+    """Forecast each step from the last reading, with calibrated intervals."""
+    from wqbench.results import slug
+
+    _check_out(out, dataset, data)
+    with console(stderr=True).status("Fitting and forecasting"):
+        outlook = wqbench.forecast(**o.given(context, "out"))
+    name = slug(f"forecast {outlook.dataset} {outlook.model} {outlook.origin:%Y%m%dT%H%M}")
+    out = out or _unused(name)
+    chart = outlook.save(out)
+    _show(outlook)
+    say(f"Wrote {out} and {chart}")
+
+
+def _show(outlook: "Outlook") -> None:
+    from wqbench.reports.tables import number
+
+    for (target, unit), rows in outlook.table.groupby(["target", "unit"], sort=False):
+        cells = {
+            "Time": rows["time"].dt.strftime("%Y-%m-%d %H:%M"),
+            "Median": rows["median"].map(number),
+        }
+        if "lower" in rows:
+            interval = rows["lower"].map(number) + " to " + rows["upper"].map(number)
+            cells[f"{outlook.level:.0%} interval"] = interval
+        for alert in outlook.alerts:
+            if alert.target == target:
+                cells[f"P({alert.side} {alert.limit:g})"] = rows[f"p_{alert.name}"].map(
+                    "{:.1%}".format
+                )
+        title = f"{target} ({unit})" if unit else target
+        show_table(list(cells), zip(*cells.values(), strict=True), title)
+    say(
+        f"{outlook.model} from {outlook.origin:%Y-%m-%d %H:%M}. To reuse this fit as the file "
+        f"grows, give --fit-until {outlook.fitted_until:%Y-%m-%dT%H:%M}."
+    )
+    for note in outlook.notes:
+        say(note, "yellow")
+
+
+def classify(
+    context: typer.Context,
+    samples: Samples,
+    dataset: o.Dataset = "potability",
+    model: Model = "bayes-cnn",
+    out: Out = None,
+    protocol: o.Protocol = "standard",
+    data: o.Data = None,
+    label: o.Label = None,
+    group: o.Group = None,
+    seed: o.Seed = None,
+    device: o.Device = None,
+    timeout: o.Timeout = None,
+) -> None:
+    """Fit a classifier to a labelled table and give the class probabilities of new samples."""
+    from wqbench.files import csv_text, write_text
+    from wqbench.results import slug
+    from wqbench.tasks.classification.task import CAUTION
+
+    _check_out(out, dataset, data, samples)
+    with console(stderr=True).status("Fitting and classifying"):
+        table = wqbench.classify(**o.given(context, "out"))
+    out = out or _unused(slug(f"classify {samples.stem} {model}"))
+    write_text(out, csv_text(table))
+    shown = table.loc[:, "predicted":].head(SHOWN_SAMPLES).round(3)
+    show_table(["Sample", *shown], [(k + 1, *row) for k, row in enumerate(shown.to_numpy())])
+    say(f"Wrote all {len(table):,} samples to {out}")
+    say(CAUTION, "yellow")
+
+
+def _check_out(out: Path | None, *inputs: str | Path | None) -> None:
+    from wqbench.files import require_writable
+
+    if out and out.is_dir():
+        raise InputError(f"--out {out} is a folder. Name a CSV file.")
+    if out and any(out.resolve() == Path(given).resolve() for given in inputs if given):
+        raise InputError(f"--out {out} would overwrite the input. Name another file.")
+    require_writable(out.parent if out else Path("runs"))
+
+
+def _unused(name: str) -> Path:
+    names = (name if k == 1 else f"{name}-{k}" for k in count(1))
+    return next(path for found in names if not (path := Path("runs", f"{found}.csv")).exists())
