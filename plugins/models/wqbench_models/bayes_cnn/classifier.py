@@ -1,0 +1,86 @@
+"""`bayes-cnn` on a table: the features of a sample are the positions that kernels slide over."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import torch
+from pydantic import Field, PositiveFloat, PositiveInt
+from pyro.distributions import Categorical
+from torch import Tensor, nn
+
+from wqbench import Arrays, Classifier, ClassProbabilities, Examples, Floats
+from wqbench_models.bayes_cnn.blocks import HEADS, Architecture, Dense, Trunk
+from wqbench_models.bayes_cnn.posterior import Posterior, bayesian
+from wqbench_models.neural.segments import Layout, Segments, as_tensor
+from wqbench_models.neural.state import load_weights, weights_of
+from wqbench_models.neural.training import OneCycle
+
+MOST_FEATURES = 256
+ROWS_PER_CALL = 1024
+
+
+class Embedding(nn.Module):
+    """Gives each feature channels of its own, since a shared kernel cannot tell pH from sulfate.
+
+    `relevance` scales a feature's prior and is learned (automatic relevance determination).
+    """
+
+    def __init__(self, features: int, channels: int) -> None:
+        super().__init__()
+        self.weight = bayesian(features, channels, prior_sd=1.0)
+        self.bias = bayesian(features, channels, prior_sd=0.5)
+        self.log_relevance = nn.Parameter(torch.zeros(features, 1))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return rows.flatten(1)[..., None] * (self.log_relevance.exp() * self.weight) + self.bias
+
+
+@dataclass
+class BayesCnnClassifier(Architecture, Classifier):
+    """Each of `draws` samples of the weights gives class probabilities (equations 11 to 13)."""
+
+    channels: Annotated[int, Field(gt=0, multiple_of=HEADS)] = 8
+    hidden: PositiveInt = 32
+    kl_weight: PositiveFloat = 0.1
+    steps: PositiveInt = 800
+    draws: Annotated[int, Field(ge=2)] = 64
+
+    cost = 5.0
+
+    def declines(self, examples: Examples) -> str | None:
+        too_wide = examples.features.shape[1] > MOST_FEATURES
+        return f"attention over more than {MOST_FEATURES} features is slow" if too_wide else None
+
+    def fit(self, examples: Examples) -> None:
+        self._build(examples)
+        labels = examples.labels.astype(float)
+        self._posterior.fit(
+            lambda logits: Categorical(logits=logits),
+            Segments(examples.features, labels, Layout(0, 1), 128, examples.device),
+            self.kl_weight,
+            OneCycle(rate=0.07, steps=self.steps),
+            examples.effort,
+        )
+
+    def predict(self, features: Floats) -> ClassProbabilities:
+        sample = self._posterior.sampler(self.draws, self._seed)
+        chunks = as_tensor(features, self._device).split(ROWS_PER_CALL)
+        logits = torch.cat([sample(rows).cpu() for rows in chunks]).double()
+        return ClassProbabilities.from_draws(logits.transpose(1, 2).softmax(1).numpy())
+
+    def state(self) -> Arrays:
+        return weights_of(self._posterior)
+
+    def restore(self, examples: Examples, state: Arrays) -> None:
+        self._build(examples)
+        load_weights(self._posterior, state)
+
+    def _build(self, examples: Examples) -> None:
+        count = examples.features.shape[1]
+        network = nn.Sequential(
+            Embedding(count, self.channels),
+            Trunk(self, count, self.channels, self.hidden),
+            Dense(self.hidden, len(examples.classes), gain=1.5),
+        )
+        self._seed, self._device = examples.seed, examples.device
+        self._posterior = Posterior(network).to(examples.device)

@@ -1,0 +1,144 @@
+"""`bayes-cnn` on a series: kernels slide over a window of readings that ends at the origin."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+import torch
+from pydantic import Field, PositiveFloat, PositiveInt
+from pyro.distributions import Categorical, MixtureSameFamily, Normal
+from torch import Tensor, nn
+
+from wqbench import Arrays, Floats, Forecaster, Ints, MixtureForecast, Past, Series
+from wqbench_models.bayes_cnn.blocks import HEADS, Architecture, Dense, Trunk
+from wqbench_models.bayes_cnn.posterior import Posterior
+from wqbench_models.neural.inputs import Conditioning, clock, lagged, mean_size
+from wqbench_models.neural.segments import Layout, Segments
+from wqbench_models.neural.state import load_weights, weights_of
+from wqbench_models.neural.training import OneCycle
+
+PATCH = 3
+"""Steps that share a position in the window."""
+NOISE_SCALES = (0.5, 1.2, 4.0)
+NOISE_LOGITS = (0.0, 0.0, -2.5)
+"""The observation noise that the prior expects: two common Gaussians and a rare, wide one."""
+
+
+def observation_noise(outputs: Tensor) -> MixtureSameFamily:
+    """The mixture that outputs shaped (..., parameter, component) stand for."""
+    logits, means, log_scales = outputs.unbind(-2)
+    scales = 0.03 + outputs.new_tensor(NOISE_SCALES) * log_scales.clamp(max=3).exp()
+    shares = Categorical(logits=logits + outputs.new_tensor(NOISE_LOGITS))
+    return MixtureSameFamily(shares, Normal(means, scales))
+
+
+def pooled_over_draws(noise: MixtureSameFamily) -> tuple[Floats, Floats, Floats]:
+    """Each component's weight, mean and scale over axis 1, by the law of total variance."""
+    shares, normal = noise.mixture_distribution.probs + 1e-12, noise.component_distribution
+    given = shares / shares.sum(1, keepdim=True)
+    means = (given * normal.mean).sum(1)
+    variances = (given * (normal.variance + (normal.mean - means[:, None]) ** 2)).sum(1)
+    return shares.mean(1).numpy(), means.numpy(), variances.sqrt().numpy()
+
+
+class Encoding:
+    """The network's view of a series. All of it is fitted to `past.trainable` and looks back."""
+
+    def __init__(self, past: Past) -> None:
+        series, self.horizons = past.trainable, past.horizons
+        self.targets = series.positions(past.targets)
+        self.conditioning = Conditioning.fit(series)
+        usual = mean_size(series.ahead(self.horizons) - series.values[:, None])
+        self.usual = np.maximum(usual, self.conditioning.change)[:, self.targets]
+        seen = self._unbounded_inputs(series)
+        self.low, self.high = seen.min(0), seen.max(0)
+
+    def inputs(self, series: Series) -> Floats:
+        """Shaped (step, input), and held within what training saw."""
+        return self._unbounded_inputs(series).clip(self.low, self.high)
+
+    def origin_and_unit(self, series: Series) -> tuple[Floats, Floats]:
+        """A forecast is of the change from the last reading, in units of its likely size.
+
+        The unit grows with recent changes and with the distance from the recent median, so the
+        network's numbers stay near 1 through a spike larger than any in training.
+        """
+        last = self.conditioning.last_known(series)[:, self.targets]
+        median = pd.DataFrame(last).rolling(24, min_periods=1).median().to_numpy()
+        changes = (pd.DataFrame(np.abs(last - lagged(last, h))) for h in self.horizons)
+        recent = np.stack([change.ewm(halflife=12).mean() for change in changes], axis=1)
+        return last[:, None], (self.usual + recent + np.abs(last - median)[:, None] / 2) / 2.5
+
+    def labels(self, series: Series) -> Floats:
+        """Shaped (step, horizon, target), NaN where the truth is unknown or the origin stale."""
+        last, unit = self.origin_and_unit(series)
+        changes = (series.ahead(self.horizons)[..., self.targets] - last) / unit
+        return np.where(series.age()[:, None, self.targets] < 24, changes.clip(-100, 100), np.nan)
+
+    def _unbounded_inputs(self, series: Series) -> Floats:
+        readings = self.conditioning.features(series).reshape(len(series), -1)
+        return np.hstack([readings, clock(series, series.cycle * series.step)])
+
+
+@dataclass
+class BayesCnnForecaster(Architecture, Forecaster):
+    """A Gaussian mixture of observation noise, widened by the spread of `draws` of the weights."""
+
+    window: Annotated[int, Field(gt=0, multiple_of=PATCH)] = 24
+    channels: Annotated[int, Field(gt=0, multiple_of=HEADS)] = 24
+    hidden: PositiveInt = 64
+    kl_weight: PositiveFloat = 1.0
+    steps: PositiveInt = 800
+    draws: Annotated[int, Field(ge=2)] = 16
+
+    cost = 8.0
+
+    def declines(self, past: Past) -> str | None:
+        unlabelled = np.isnan(Encoding(past).labels(past.trainable)).all()
+        return "no two training readings lie a horizon apart" if unlabelled else None
+
+    def fit(self, past: Past) -> None:
+        self._build(past)
+        inputs, labels = (
+            self._encoding.inputs(past.trainable),
+            self._encoding.labels(past.trainable),
+        )
+        self._posterior.fit(
+            observation_noise,
+            Segments(inputs, labels, self._layout, 128, past.device),
+            self.kl_weight,
+            OneCycle(rate=0.05, steps=self.steps),
+            past.effort,
+        )
+
+    def predict(self, history: Series, origins: Ints) -> MixtureForecast:
+        sample = self._posterior.sampler(self.draws, self._seed)
+        inputs = self._encoding.inputs(history)
+        outputs = self._layout.run(lambda x: sample(x)[:, None], inputs, origins, self._device)
+        weights, means, scales = pooled_over_draws(observation_noise(outputs))
+        last, unit = (part[origins, ..., None] for part in self._encoding.origin_and_unit(history))
+        bounds = np.array([history.variables[i].bounds for i in self._encoding.targets])
+        means = (last + unit * means).clip(bounds[:, :1], bounds[:, 1:])
+        return MixtureForecast(weights, means, unit * scales)
+
+    def state(self) -> Arrays:
+        return weights_of(self._posterior)
+
+    def restore(self, past: Past, state: Arrays) -> None:
+        self._build(past)
+        load_weights(self._posterior, state)
+
+    def _build(self, past: Past) -> None:
+        self._encoding, self._layout = Encoding(past), Layout(self.window - 1, 1)
+        shape = (len(past.horizons), len(past.targets), 3, len(NOISE_SCALES))
+        network = nn.Sequential(
+            nn.Unflatten(1, (-1, PATCH)),
+            nn.Flatten(2),
+            Dense(PATCH * len(self._encoding.low), self.channels),
+            Trunk(self, self.window // PATCH, self.channels, self.hidden),
+            Dense(self.hidden, torch.Size(shape).numel(), gain=0.5),
+            nn.Unflatten(1, shape),
+        )
+        self._seed, self._device = past.seed, past.device
+        self._posterior = Posterior(network).to(past.device)
