@@ -1,0 +1,69 @@
+"""The fan chart of `wqbench forecast`."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from wqbench.reports.vega import (
+    BLUE,
+    INK,
+    VERMILION,
+    Chart,
+    chart,
+    clock,
+    layer,
+    quantity,
+    with_unit,
+    write_image,
+)
+
+BANDS = (("lower", "upper"), ("lower_50", "upper_50"))
+
+
+def write_fan_chart(
+    recent: pd.DataFrame,
+    table: pd.DataFrame,
+    units: dict[str, str],
+    thresholds: list[tuple[str, float]],
+    level: float,
+    path: Path,
+) -> None:
+    """Draw each target's `recent` readings and its forecast in `table`, as SVG or PNG."""
+    panels = [
+        _panel(
+            pd.DataFrame({"time": recent.index, "reading": recent[target].to_numpy()}),
+            forecast,
+            with_unit(target, units.get(target, "")),
+            [limit for name, limit in thresholds if name == target],
+        )
+        for target, forecast in table.groupby("target", sort=False)
+    ]
+    key = "Black: readings. Blue: the median"
+    key += f", with its 50% and {level:.0%} intervals." if "lower" in table else "."
+    key += " Dashed: your threshold." if thresholds else ""
+    title = {"text": f"Forecast from {recent.index[-1]:%Y-%m-%d %H:%M}", "subtitle": key}
+    write_image({"title": title | {"offset": 12}, "concat": panels, "columns": 2}, path)
+
+
+def _panel(
+    readings: pd.DataFrame, forecast: pd.DataFrame, title: str, limits: list[float]
+) -> Chart:
+    # An area needs two steps, so a single step's interval is a thick stroke.
+    mark, style = ("area", {}) if len(forecast) > 1 else ("rule", {"strokeWidth": 8})
+    style |= {"color": BLUE, "opacity": 0.22}
+    bands = [
+        layer(mark, style, x=clock(), y=quantity(low, title), y2={"field": high})
+        for low, high in BANDS
+        if low in forecast
+    ]
+    median = {"color": BLUE, "point": {"color": BLUE, "size": 12}}
+    past = {"color": INK, "strokeWidth": 1.2, "point": {"color": INK, "size": 6}}
+    dashed = {"color": VERMILION, "strokeDash": [5, 3]}
+    return chart(
+        forecast,
+        *bands,
+        layer("line", median, x=clock(), y=quantity("median", title)),
+        layer("line", past, readings, x=clock(), y=quantity("reading", title)),
+        layer("rule", dashed, pd.DataFrame({"limit": limits}), y=quantity("limit", title)),
+        height=170,
+    ) | {"width": 420}

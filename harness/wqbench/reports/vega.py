@@ -1,0 +1,130 @@
+"""Vega-Lite charts as plain dictionaries, with DataFrames for their data.
+
+The browser draws them in the report, and vl-convert draws the same charts as image files.
+Users' text enters only as data or as a title, never as a field name or an expression.
+"""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import vl_convert
+
+from wqbench.errors import InputError
+from wqbench.files import replacing, write_text
+from wqbench.locations import cache_dir
+
+Chart = dict[str, Any]
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow.
+BLUE, VERMILION, GREEN = "#0072b2", "#d55e00", "#009e73"
+PALETTE = [BLUE, VERMILION, GREEN, "#cc79a7", "#e69f00", "#56b4e9"]
+INK, GREY, FAINT = "#1c2733", "#6b7785", "#c9d0d8"
+CONFIG = {
+    "aria": False,
+    "background": "white",
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None},
+    "title": {"anchor": "start", "color": INK, "fontSize": 13, "subtitleColor": GREY},
+    "text": {"color": INK, "fontSize": 11},
+    "legend": {"orient": "bottom", "labelFontSize": 11, "titleFontWeight": "normal"},
+    "axis": {
+        "domainColor": FAINT,
+        "tickColor": FAINT,
+        "gridColor": "#eceff2",
+        "labelColor": "#46525f",
+        "labelFontSize": 11,
+        "titleColor": "#46525f",
+        "titleFontSize": 11,
+        "titleFontWeight": "normal",
+    },
+    "axisQuantitative": {"tickCount": 5},
+}
+TIME_LABELS = {"hours": "%H:%M", "date": "%d %b", "week": "%d %b", "month": "%b", "quarter": "%b"}
+
+
+def chart(data: pd.DataFrame, *layers: Chart, height: int = 220, **encoding: Any) -> Chart:
+    """Layers that share `data` and `encoding`."""
+    return {"data": data, "height": height, "encoding": encoding, "layer": list(layers)}
+
+
+def layer(
+    mark: str,
+    style: dict[str, Any] | None = None,
+    data: pd.DataFrame | None = None,
+    where: str | None = None,
+    **encoding: Any,
+) -> Chart:
+    made: Chart = {"mark": {"type": mark, **(style or {})}, "encoding": encoding}
+    if data is not None:
+        made["data"] = data
+    return made | {"transform": [{"filter": where}]} if where else made
+
+
+def quantity(field: str, title: str | None = None, labels: str = "", **scale: Any) -> Chart:
+    """A numeric position. `labels` is a d3 number format."""
+    axis = {"title": title, **({"format": labels} if labels else {})}
+    return {"field": field, "type": "quantitative", "axis": axis, "scale": {"zero": False} | scale}
+
+
+def clock(**scale: Any) -> Chart:
+    """The `time` column, on the data's own clock whatever the reader's zone."""
+    axis = {"title": None, "format": TIME_LABELS, "tickCount": 5, "labelSeparation": 6}
+    return {"field": "time", "type": "temporal", "axis": axis, "scale": {"type": "utc"} | scale}
+
+
+def tips(**formats: str) -> list[Chart]:
+    """A tooltip of columns, each with its number format, or with none for text."""
+    return [
+        {"field": field, "title": field.replace("_", " ").capitalize()}
+        | ({"type": "quantitative", "format": spec} if spec else {"type": "nominal"})
+        for field, spec in formats.items()
+    ]
+
+
+def with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def for_drawing(table: pd.DataFrame) -> pd.DataFrame:
+    """Times as milliseconds, which no reader's time zone can shift."""
+    if "time" not in table:
+        return table
+    times = pd.to_datetime(table["time"], format="ISO8601").dt.tz_localize(None)
+    return table.assign(time=times.dt.as_unit("ms").astype("int64"))
+
+
+def to_json(charts: Any, encode: Callable[[pd.DataFrame], Any]) -> str:
+    """`encode` gives what stands for each DataFrame."""
+    return json.dumps(charts, default=encode, allow_nan=False)
+
+
+def write_image(
+    drawing: Chart, path: Path, keep: Callable[[pd.DataFrame], pd.DataFrame] = lambda rows: rows
+) -> None:
+    """Draw the rows that `keep` returns, as PNG if the name ends so and otherwise as SVG."""
+
+    def inline(table: pd.DataFrame) -> Chart:
+        return {"values": json.loads(for_drawing(keep(table)).to_json(orient="records"))}
+
+    spec = to_json({"config": CONFIG, "padding": 12} | drawing, inline)
+    if path.suffix.lower() == ".png":
+        image = vl_convert.vegalite_to_png(spec, scale=2)
+    else:
+        image = vl_convert.vegalite_to_svg(spec).encode()
+    with replacing(path) as file:
+        file.write(image)
+
+
+def library() -> str:
+    """Vega-Lite as one script. Bundling it takes over a second, so the cache keeps a copy."""
+    kept = cache_dir() / f"vega-{vl_convert.__version__}.js"
+    with suppress(OSError):
+        return kept.read_bytes().decode()
+    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    with suppress(InputError):
+        write_text(kept, script)
+    return script
