@@ -31,6 +31,8 @@ from .core.variables import Variable as Variable
 from .errors import ContractError as ContractError
 from .errors import InputError as InputError
 from .errors import suggest as suggest
+from .inspection import Inspection as Inspection
+from .inspection import inspect as inspect
 from .locations import cache_dir as cache_dir
 from .plugins.specs import API_VERSION as API_VERSION
 from .plugins.specs import Spec as Spec

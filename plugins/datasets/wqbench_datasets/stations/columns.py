@@ -94,7 +94,7 @@ def _milli(sheet: Sheet, name: str, numbers: Numbers) -> str | None:
     if words(name) == "spcond" and "f spcond" in headings:
         return "as in all NERRS files"
     for heading, other in headings.items():
-        if re.fullmatch(r"sal(inity)?( psu| ppt| pss)?", heading):
+        if re.fullmatch(r"sal(inity)? (psu|ppt)", heading):
             # Salt water has about 1.7 mS/cm for each unit of salinity.
             salinity = sheet.numbers(other).values
             both = (salinity > 0.05) & (salinity < 70) & (numbers.values > 0)

@@ -12,8 +12,14 @@ from wqbench_datasets.reading.sheet import Sheet
 from wqbench_datasets.stations.dates import Times
 from wqbench_datasets.stations.names import recognise, spell_out, words
 
-STATION = r"(monitoring ?)?(site|station|location|stat|estacion|messstelle) ?(no|nr|id|code|name|number|identifier)?|imei"
-PARAMETER = r"(param(eter)?|parm|variable|characteristic|determinand|analyte|measure(ment)?|sensor) ?(name|code|cd|label|type)?"
+STATION = (
+    r"(monitoring ?)?(site|station|location|stat|estacion|messstelle)"
+    r" ?(no|nr|id|code|name|number|identifier)?|imei"
+)
+PARAMETER = (
+    r"(param(eter)?|parm|variable|characteristic|determinand|analyte|measure(ment)?|sensor)"
+    r" ?(name|code|cd|label|type)?"
+)
 VALUE = r"(result ?)?(measure ?)?(value|result|reading|va)"
 UNIT = r"units?( of measure)?|uom|.*unit ?(code|name)"
 MOST_PARAMETERS = MOST_STATIONS = 100

@@ -48,13 +48,16 @@ class Rule:
         return next((unit for unit in self.units if re.search(unit.spelling, text)), None)
 
     def merit(self, text: str) -> tuple[bool, ...]:
-        """The preferred kind first; then corrected before plain, and plain before raw or extreme."""
+        """The preferred kind first; then corrected, then plain, then raw or extreme."""
         wanted = [(self.prefer, True), (self.avoid, False), (CORRECTED, True), (LESSER, False)]
         return tuple(bool(re.search(pattern, text)) == good for pattern, good in wanted)
 
 
 PREFIX = "(water|surface|river|stream|sonde|exo|ysi|mean|avg|raw|corr?|adj)*"
-SUFFIX = r"(water|mean|avg|min|max|raw|corr?|adj|conc|val(ue)?|deg|[cf]|mgl|ppm|[um]s(cm)?|[nf][tn]u|mm|\d)*"
+SUFFIX = (
+    r"(water|mean|avg|min|max|raw|corr?|adj|conc|val(ue)?|tot(al)?"
+    r"|deg|[cf]|mgl|ppm|[um]s(cm)?|[nf][tn]u|mm|\d)*"
+)
 CORRECTED = r"corr?(ected)?\b|adj(usted)?\b|\b(cal(ibrated)?|clean(ed)?|final|qa?qc|qcd?)\b"
 LESSER = r"raw\b|uncorr|unadj|\borig|(min|max)(imum)?\b|\b0000[12]\b"
 NEVER = (
@@ -99,8 +102,8 @@ RULES = (
         "temperature",
         stems=r"temperat|wassertemp|\bt[ew]? (deg ?)?[cf]\b|^(deg [cf]|celsius)$",
         short="w?temp|wtmp|wt|tw|twater|tempw|sst|wtr ?temp",
-        unless=r"\b(air|aire|ar|at|a|p|int|pcb|cpu|box|case|met)\b ?temp|air|luft|lucht|\bar\b|panel"
-        r"|intern|logger|enclosure|cabinet|board|ambient|soil|dew|bulb|baro|atmos|\b(cpu|box|pcb)\b",
+        unless=r"\b(a|p|int|case|met) temp|\bair|air\b|luft|lucht|panel|intern|logger|enclosure"
+        r"|cabinet|board|ambient|soil|dew|bulb|baro|atmos|\b(ar|cpu|box|pcb)\b",
         codes={"00010": "water temperature deg c", "00011": "water temperature deg f"},
         units=(
             Unit(r"(\b|deg|temp|ture)f\b|fahrenheit", "°C", 5 / 9, 32),

@@ -23,6 +23,7 @@ ST_LOUIS = PublicFile.on_github(
     "data/StLouisUV.RData",
     "20e2567b3b6701957497cbb77c6675b1200ddb26fc9ab9be928eed6f5b7bf159",
 )
+SONDE_RECORD = ("2011-04-23 00:00", "2015-04-13 06:02")  # the flow record is longer at both ends
 SWMPR = ("fawda123/SWMPr", "a3ae2e9e1b73e18a9d1a0301ba85e77f6a9af461")
 CAT_POINT = PublicFile.on_github(
     *SWMPR, "data/apacpwq.RData", "6dd141e27b3b1e7e42f8a98d774b760e923cd0772d3175c5e71a596f6c8d09d8"
@@ -56,9 +57,7 @@ class StLouis(Dataset):
 
     def load(self) -> Series:
         frame = r_table(ST_LOUIS)
-        # The flow record starts a year before the sonde's, and ends after it.
-        sonde = frame.loc[frame["Wtemp_Inst"].notna(), "datetime"]
-        frame = frame[frame["datetime"].between(sonde.min(), sonde.max())]
+        frame = frame[pd.to_datetime(frame["datetime"], unit="s").between(*SONDE_RECORD)]
         overrides = Overrides(step=self.step, columns={"Flow_Inst": "flow cfs"})
         return read_record(frame, overrides).series()
 

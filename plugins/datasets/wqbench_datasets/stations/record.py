@@ -126,7 +126,8 @@ def _on_order(rows: Rows) -> Iterator[str]:
         return
     moves = np.diff(rows.clock.times)
     if (moves < 0).any():
-        yield f"Rows are out of order, first on {rows.place((moves < 0).argmax() + 1)}, and are sorted."
+        place = rows.place((moves < 0).argmax() + 1)
+        yield f"Rows are out of order, first on {place}, and are sorted."
         moves = np.diff(np.sort(rows.clock.times))
     moves = moves[moves > 0]
     if len(moves) >= 40:

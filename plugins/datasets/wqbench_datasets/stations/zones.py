@@ -1,4 +1,4 @@
-"""Time zones, as far as a file or its user states them. Nothing is assumed about daylight saving."""
+"""Time zones, as far as a file or its user states them. Daylight saving is never assumed."""
 
 import re
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
