@@ -46,7 +46,7 @@ class Outlook:
         return repr(self.table)
 
     def save(self, path: str | Path) -> Path:
-        """Write the table to `path` as CSV, and the fan chart beside it. Returns the chart's path."""
+        """Write the table as CSV, and the fan chart beside it. Returns the chart's path."""
         from wqbench.reports.fan import write_fan_chart
 
         path = Path(path)

@@ -64,11 +64,10 @@ class MixtureForecast(Forecast):
             below = _dot(weights[cell], ndtr((value[:, None] - means[cell]) / scales[cell]))
             return ndtri(below.clip(1e-300, 1 - 1e-16)) - goal[cell]
 
-        margin = 0.01 * scales.min(-1)
+        margin = 0.01 * scales.max(-1) + 1e-12 * np.abs(own).max(-1)
         bracket = (own.min(-1) - margin, own.max(-1) + margin)
         root = find_root(excess, bracket, args=(np.arange(len(goal)),), tolerances={"fatol": 1e-8})
-        # The search fails only where the scales vanish beside the means, leaving one point.
-        return np.where(np.isnan(root.x), _dot(weights, own), root.x).reshape(self.shape)
+        return root.x.reshape(self.shape)
 
     def crps(self, truth: Floats) -> Floats:
         """E|X - y| - E|X - X'| / 2, in the closed form of Grimit et al. (2006)."""

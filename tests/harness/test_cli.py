@@ -1,0 +1,92 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from toys import river, samples
+
+
+def wqbench(*words, flags=()):
+    command = [sys.executable, *flags, "-m", "wqbench", *words]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("words", [["--help"], ["run", "--help"], ["list"]])
+def test_help_and_list_import_nothing_heavy(words):
+    done = wqbench(*words, flags=["-X", "importtime"])
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0
+    assert "typer" in imported
+    assert not imported & {"torch", "pyro", "sklearn", "pandas", "numpy", "scipy"}
+
+
+def test_list_gives_every_kind_as_json_and_all_built_ins_import():
+    rows = json.loads(wqbench("list", "--json", "--verify").stdout)
+    assert {row["kind"] for row in rows} == {"model", "dataset", "metric", "protocol"}
+    assert {row["status"] for row in rows} == {"ok"}
+    assert {row["task"] for row in rows if row["name"] == "bayes-cnn"} == {
+        "forecasting",
+        "classification",
+    }
+
+
+def test_a_run_on_a_csv_with_gaps_logs_cleanly_and_can_be_reproduced():
+    river(gaps=0.1).drop(river().index[300:310]).to_csv("my logger.csv")
+    done = wqbench("run", "--models", "climatology", "--dataset", "my logger.csv", "--folds", "2")
+    assert done.returncode == 0, done.stderr
+    assert "\x1b" not in done.stdout + done.stderr
+    assert "climatology fold 1" in done.stderr
+    [folder] = Path("runs").iterdir()
+    command = (
+        "wqbench run --models climatology --dataset 'my logger.csv' --protocol standard --folds 2"
+    )
+    assert command in (folder / "leaderboard.md").read_text()
+
+
+def test_bad_input_exits_with_2_and_no_traceback():
+    done = wqbench("run", "--dataset", "synthetik")
+    assert (done.returncode, done.stderr) == (
+        2,
+        "Error: No dataset is named 'synthetik'. Did you mean 'synthetic'?\n",
+    )
+
+
+def test_forecast_writes_a_table_and_a_chart_but_never_over_its_input():
+    river().to_csv("river.csv")
+    words = [
+        "forecast",
+        "--model",
+        "persistence",
+        "--dataset",
+        "river.csv",
+        "--below",
+        "dissolved_oxygen=8",
+    ]
+    done = wqbench(*words, "--out", "next.csv")
+    assert done.returncode == 0, done.stderr
+    assert "P(below 8)" in done.stdout
+    assert pd.read_csv("next.csv")["p_below_8"].between(0, 1).sum() == 24
+    assert "<svg" in Path("next.chart.svg").read_text()
+    assert "overwrite the input" in wqbench(*words, "--out", "river.csv").stderr
+
+
+def test_classify_gives_the_bayesian_intervals():
+    samples().to_csv("known.csv", index=False)
+    samples(5, seed=1).drop(columns="kind").to_csv("new.csv", index=False)
+    words = [
+        "--dataset",
+        "known.csv",
+        "--label",
+        "kind",
+        "--samples",
+        "new.csv",
+        "--protocol",
+        "quick",
+    ]
+    done = wqbench("classify", *words, "--out", "scored.csv")
+    assert "safe to drink" in done.stdout, done.stderr
+    scored = pd.read_csv("scored.csv")
+    assert scored.eval("0 <= lower_safe < p_safe < upper_safe <= 1").sum() == 5
