@@ -17,6 +17,7 @@ class Table:
 
     Of two classes the second is the positive one. `safe` is the class that means fit to drink,
     if there is one. Samples that share a number in `groups` are never split across folds.
+    `source_rows` is each sample's position among its file's rows, from 0.
     """
 
     features: Floats
@@ -27,6 +28,7 @@ class Table:
     safe: str | None = None
     groups: Ints | None = None
     summary: Summary | None = None
+    source_rows: Ints | None = None
 
     def __post_init__(self) -> None:
         features, labels = np.array(self.features, np.float64, order="C"), np.asarray(self.labels)
@@ -53,10 +55,7 @@ class Table:
     def from_frame(
         cls, frame: pd.DataFrame, label: str, safe: str | None = None, group: str | None = None
     ) -> Self:
-        """Take the classes from column `label`, and every other column but `group` as a feature.
-
-        Classes are sorted, except that of two the `safe` one comes second, as the positive class.
-        """
+        """Take the classes from column `label`, and every other column but `group` as a feature."""
         named = [label, *([group] if group else [])]
         for name in named:
             if name not in frame.columns:
@@ -64,9 +63,6 @@ class Table:
                     f"The table has no column '{name}'. {suggest(name, map(str, frame.columns))}"
                 )
         labels, found = pd.factorize(frame[label], sort=True)
-        classes = tuple(map(str, found))
-        if len(classes) == 2 and classes[0] == safe:
-            labels, classes = 1 - labels, classes[::-1]
         features = frame.drop(columns=named)
         try:
             numbers = features.to_numpy(float, na_value=np.nan)
@@ -76,7 +72,7 @@ class Table:
             features=numbers,
             columns=tuple(map(str, features.columns)),
             labels=labels,
-            classes=classes,
+            classes=tuple(map(str, found)),
             label=label,
             safe=safe,
             groups=pd.factorize(frame[group], use_na_sentinel=False)[0] if group else None,

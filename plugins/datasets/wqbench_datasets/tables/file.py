@@ -1,0 +1,125 @@
+"""A user's own table of labelled samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wqbench import Bools, ColumnSummary, Dataset, Floats, InputError, Ints, Summary, Table
+from wqbench_datasets.reading.numbers import Numbers
+from wqbench_datasets.reading.sheet import Sheet
+from wqbench_datasets.reading.sources import Source, read_sheet
+from wqbench_datasets.tables.features import copies, measured, why_unusable
+from wqbench_datasets.tables.labels import Classes, read_classes, tidy
+
+
+@dataclass
+class TableFile(Dataset):
+    """Rows that share a value in column `group` stay in one fold. `safe` names a class."""
+
+    data: Path | pd.DataFrame | None = None
+    label: str | None = None
+    group: str | None = None
+    safe: str | None = None
+
+    credit = "Supplied by the user."
+
+    def load(self) -> Table:
+        if self.data is None or self.label is None:
+            raise InputError(
+                "Name the file and its column of classes: --dataset PATH --label NAME."
+            )
+        sheet = read_sheet(self.data)
+        label, group = sheet.find(self.label), self.group and sheet.find(self.group)
+        if label == group:
+            raise InputError(f"Column '{label}' cannot be both --label and --group.")
+        classes = read_classes(sheet, label, self.safe)
+        columns, left_out = _features(
+            sheet, [n for n in sheet.names if n not in (label, group)], classes
+        )
+        features = np.column_stack([numbers.values for numbers in columns.values()])
+        kept = (classes.labels >= 0) & ~np.isnan(features).all(axis=1)
+        groups = _groups(sheet.cells[group][kept]) if group else copies(features[kept])
+
+        notes = [*sheet.notes, *left_out, *_row_notes(sheet, classes, kept), _class_note(classes)]
+        if groups is not None and not group:
+            repeated = len(groups) - len(np.unique(groups))
+            notes.append(f"Rows that repeat another stay in its fold: {repeated:,}.")
+        notes += [
+            f"In '{name}', values like <0.5 count as their limit: {numbers.censored:,}."
+            for name, numbers in columns.items()
+            if numbers.censored
+        ]
+        described = tuple(
+            ColumnSummary(name, name, sheet.units.get(name, c.unit), c.n, c.mean, c.dropped)
+            for name, c in columns.items()
+        )
+        return Table(
+            features=features[kept],
+            columns=tuple(columns),
+            labels=classes.labels[kept],
+            classes=classes.names,
+            label=label,
+            safe=classes.safe,
+            groups=groups,
+            summary=Summary(len(sheet.cells), described, notes=tuple(notes)),
+            source_rows=np.flatnonzero(kept),
+        )
+
+    @staticmethod
+    def samples(data: Source, columns: Sequence[str]) -> pd.DataFrame:
+        """The named columns of a table that need have no labels, as numbers and in that order."""
+        sheet = read_sheet(data)
+        frame = pd.DataFrame({name: _feature(sheet, sheet.find(name)) for name in columns})
+        if isinstance(data, pd.DataFrame):
+            frame.index = sheet.cells.index - 1
+            return frame.reindex(range(len(data))).set_axis(data.index)
+        return frame
+
+
+def _feature(sheet: Sheet, name: str) -> Floats:
+    numbers = measured(sheet, name)
+    if not numbers.is_numeric:
+        raise InputError(f"Column '{name}' of {sheet.origin} holds text. It must hold numbers.")
+    return numbers.values
+
+
+def _features(
+    sheet: Sheet, names: Sequence[str], classes: Classes
+) -> tuple[dict[str, Numbers], list[str]]:
+    """The columns to learn from, and a note on each of the others."""
+    columns, notes = {}, []
+    for name in names:
+        numbers = measured(sheet, name)
+        if reason := why_unusable(name, numbers, classes.labels):
+            notes.append(f"Column '{name}' is left out: {reason}.")
+        else:
+            columns[name] = numbers
+    if not columns:
+        problem = f"{sheet.origin} needs a column of measurements beside the label."
+        raise InputError(" ".join([problem, *notes[:3]]))
+    return columns, notes
+
+
+def _groups(cells: pd.Series) -> Ints:
+    """A row without a group is a group by itself."""
+    numbers, found = pd.factorize(tidy(cells).str.casefold())
+    return np.where(numbers < 0, len(found) + np.arange(len(numbers)), numbers)
+
+
+def _row_notes(sheet: Sheet, classes: Classes, kept: Bools) -> list[str]:
+    lacking = {"a label": classes.labels < 0, "any measurement": (classes.labels >= 0) & ~kept}
+    return [
+        f"Rows without {what} are left out: {rows.sum():,}, from line {sheet.cells.index[rows][0]}."
+        for what, rows in lacking.items()
+        if rows.any()
+    ]
+
+
+def _class_note(classes: Classes) -> str:
+    positive = f"The positive class is '{classes.names[1]}'. " if len(classes.names) == 2 else ""
+    if classes.safe is None:
+        return f"{positive}No class is known to mean safe; --safe names one."
+    return f"{positive}Class '{classes.safe}' means safe."
