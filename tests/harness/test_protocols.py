@@ -96,7 +96,7 @@ def test_horizons_may_be_steps_durations_or_ranges(given, steps):
 
 @pytest.mark.parametrize("given", ["0", "-1", "90min", "soon", "1.5", "99999999999"])
 def test_a_bad_horizon_is_explained(given):
-    with pytest.raises(InputError, match="whole number of steps of 1 h"):
+    with pytest.raises(InputError, match="whole number of steps of 1h"):
         task_for(series(), horizons=given)
 
 

@@ -40,7 +40,7 @@ def prepare(table: Table, rows: Ints, new: Floats, effort: float) -> tuple[Examp
 
 @dataclass(frozen=True, eq=False)
 class TableTrial(Trial):
-    """`features` and `truth` are those of the table's test `rows`."""
+    """`features` and `truth` are those of the test samples, which are `rows` of their file."""
 
     fold: int
     examples: Examples

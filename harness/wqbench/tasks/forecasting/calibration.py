@@ -10,8 +10,8 @@ from wqbench.core.arrays import Floats, Ints
 from wqbench.core.cases import Thresholds
 from wqbench.core.forecasts.base import Forecast, Interval
 
-LEARNING_RATE = 0.03
-SCALE_LIMITS = (0.1, 20.0)  # these keep every interval finite, and recovery short
+LEARNING_RATE = 0.05
+SCALE_LIMITS = (0.05, 200.0)  # finite, and yet wide enough for a fouled turbidity sensor
 LEVEL_LIMITS = (0.05, 0.9999)
 
 

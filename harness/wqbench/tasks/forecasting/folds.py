@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Ints
+from wqbench.core.grid import spell_step
 from wqbench.core.series import DAY
 from wqbench.errors import InputError
 from wqbench.protocols.schema import ForecastingRules
@@ -89,14 +90,7 @@ def _in_steps(horizon: str, step: pd.Timedelta) -> int:
         steps = 0
     if not 1 <= steps <= MAX_HORIZON or steps != int(steps):
         raise InputError(
-            f"The horizon '{horizon}' is not a whole number of steps of {describe_step(step)} from "
+            f"The horizon '{horizon}' is not a whole number of steps of {spell_step(step)} from "
             f"1 to {MAX_HORIZON:,}. Give steps (1,6,24), durations (6h,1d) or a range (1-24)."
         )
     return int(steps)
-
-
-def describe_step(step: pd.Timedelta) -> str:
-    for unit, seconds in {"d": 86_400, "h": 3_600, "min": 60}.items():
-        if step.total_seconds() % seconds == 0:
-            return f"{step.total_seconds() / seconds:g} {unit}"
-    return f"{step.total_seconds():g} s"
