@@ -115,7 +115,8 @@ def _heading(name: str) -> str:
 def cell_heading(results: Results, target: str, horizon: int) -> str:
     data = results.record["dataset"]
     unit = next(variable["unit"] for variable in data["variables"] if variable["name"] == target)
-    size, step_unit = data["step"].split()
+    size = data["step"].rstrip("dhmins")
+    step_unit = data["step"].removeprefix(size)
     return f"{target}{f' ({unit})' if unit else ''}, {horizon * float(size):g} {step_unit} ahead"
 
 

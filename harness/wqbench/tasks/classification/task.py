@@ -46,7 +46,8 @@ class CrossValidation(Task):
         table, rows = self.table, split.test
         examples, features = prepare(table, split.train, table.features[rows], self.protocol.effort)
         safe = None if table.safe is None else table.classes.index(table.safe)
-        return TableTrial(fold, examples, features, rows, table.labels[rows], safe)
+        in_file = rows if table.source_rows is None else table.source_rows[rows]
+        return TableTrial(fold, examples, features, in_file, table.labels[rows], safe)
 
     def by_cell(self, trial: TableTrial, values: Floats) -> Floats:
         return values[:, None]
@@ -95,7 +96,8 @@ class CrossValidation(Task):
         }
 
     def model_details(self, cases: Sequence[ClassCases]) -> dict[str, pd.DataFrame]:
-        return {}
+        rows = np.concatenate([trial.rows for trial in self.trials])
+        return details.figure_tables(self.table, rows, cases, self.protocol.level)
 
     def export(self, cases: Sequence[ClassCases]) -> pd.DataFrame:
         classes, tables = self.table.classes, []

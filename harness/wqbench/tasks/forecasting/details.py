@@ -1,17 +1,25 @@
-"""The data behind the figures of a backtest."""
+"""The data behind the figures of a backtest. No table for a figure grows with the series."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from wqbench.core.arrays import Floats
+from wqbench import relations
+from wqbench.core.arrays import Bools, Floats
 from wqbench.core.forecasts.mixture import MixtureForecast
 from wqbench.core.series import Series
 from wqbench.tasks.forecasting.trial import BacktestCases, ForecastTrial
 
 PIT_BINS = 20
 NOMINAL_LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+EVENTS = 3
+BEFORE_PEAK, AFTER_PEAK = 18, 30
+WIDEST_STRETCH = 4
+"""A stride stretches an event's window by up to this, so that enough forecasts fall in it."""
+OVERVIEW_BINS = 500
+MOST_VARIABLES = 12
+DIGITS = 6
 
 
 def randomised_pit(cases: BacktestCases) -> Floats:
@@ -29,10 +37,12 @@ def calibration_tables(pit: Floats, cells: Sequence[tuple]) -> dict[str, pd.Data
         values = column[~np.isnan(column)]
         if len(values):
             counts, edges = np.histogram(values, PIT_BINS, (0, 1))
-            shares = zip(edges[:-1].round(6), counts / len(values), strict=True)
+            shares = zip(edges[:-1].round(6), (counts / len(values)).round(6), strict=True)
             histogram += [(*cell, start, share) for start, share in shares]
             central = np.abs(2 * values - 1)
-            reliability += [(*cell, level, np.mean(central <= level)) for level in NOMINAL_LEVELS]
+            reliability += [
+                (*cell, level, np.mean(central <= level).round(6)) for level in NOMINAL_LEVELS
+            ]
     return {
         "pit": pd.DataFrame(histogram, columns=["target", "horizon", "bin_start", "share"]),
         "reliability": pd.DataFrame(
@@ -42,7 +52,7 @@ def calibration_tables(pit: Floats, cells: Sequence[tuple]) -> dict[str, pd.Data
 
 
 def forecast_table(
-    trial: ForecastTrial, cases: BacktestCases, origins: slice = slice(None)
+    trial: ForecastTrial, cases: BacktestCases, origins: slice | Bools = slice(None)
 ) -> pd.DataFrame:
     """A row per origin, horizon and target, with the intervals and the model's diagnostics."""
     forecast = cases.forecast
@@ -62,6 +72,96 @@ def forecast_table(
     return table.assign(**{name: values[origins].ravel() for name, values in columns.items()})
 
 
-def series_tables(series: Series) -> dict[str, pd.DataFrame]:
+def event_readings(series: Series, trials: Sequence[ForecastTrial]) -> pd.DataFrame:
+    """The readings around each target's most extreme ones in the test spans. Event 1 is largest."""
+    stretch = min(trials[0].protocol.forecasting.stride, WIDEST_STRETCH)
+    before, after = BEFORE_PEAK * stretch, AFTER_PEAK * stretch
+    rows = []
+    for variable, readings in zip(series.variables, series.values.T, strict=True):
+        size = np.full(len(series), np.nan)
+        for trial in trials:
+            if variable.name in trial.targets:
+                tested = slice(trial.spans.test_start, trial.spans.test_end)
+                size[tested] = readings[tested] * (1 if variable.event_side == "high" else -1)
+        for event in range(1, EVENTS + 1):
+            if np.isnan(size).all():
+                break
+            peak = int(np.nanargmax(size))
+            size[max(0, peak - before - after) : peak + before + after + 1] = np.nan
+            window = range(max(0, peak - before), min(len(series), peak + after + 1))
+            rows += [(variable.name, event, step, readings[step], step == peak) for step in window]
+    table = pd.DataFrame(rows, columns=["target", "event", "time", "reading", "peak"])
+    return table.assign(time=series.start + table["time"] * series.step)
+
+
+def event_tables(
+    series: Series, trials: Sequence[ForecastTrial], cases: Sequence[BacktestCases]
+) -> dict[str, pd.DataFrame]:
+    """One model's forecasts of those readings, at the shortest, middle and longest horizon."""
+    windows = event_readings(series, trials)[["target", "event", "time"]]
+    steps = (windows["time"] - series.start) // series.step
+    every = trials[0].horizons
+    horizons = [every[0], every[(len(every) - 1) // 2], every[-1]]
+    table = pd.concat(
+        forecast_table(trial, fold, np.isin(trial.test_origins[:, None] + horizons, steps).any(1))
+        for trial, fold in zip(trials, cases, strict=True)
+    )
+    table = windows.merge(table[table["horizon"].isin(horizons)], on=["target", "time"])
+    keys = ["target", "horizon", "event", "time"]
+    table = table.sort_values(keys)
+    found = {
+        "event_forecasts": table.filter([*keys, "median", "lower", "upper", "event_probability"])
+    }
+    if "weight_2" in table:
+        parts = table[table["horizon"] == horizons[0]].filter(regex=r"^(weight|mean|scale)_\d+$")
+        long = pd.wide_to_long(
+            table.loc[parts.index, keys].join(parts), ["weight", "mean", "scale"], keys, "part", "_"
+        )
+        found["event_mixtures"] = long.reset_index()
+    return {name: _compact(rows) for name, rows in found.items()}
+
+
+def series_tables(series: Series, trials: Sequence[ForecastTrial]) -> dict[str, pd.DataFrame]:
     """The data behind the figures of the series itself."""
-    return {}
+    targets_first = sorted(series.names, key=lambda name: name not in trials[-1].targets)
+    shown = series.select(targets_first[:MOST_VARIABLES])
+    pairs = pd.MultiIndex.from_product([shown.names] * 2, names=["variable", "other"])
+    spans = [(trial.fold, series.start + trial.spans.test_start * series.step) for trial in trials]
+    tables = {
+        "overview": _overview(shown),
+        "test_starts": pd.DataFrame(spans, columns=["fold", "time"]).astype({"fold": str}),
+        "event_readings": event_readings(series, trials),
+        "correlations": pairs.to_frame(index=False).assign(
+            correlation=relations.correlations(shown).to_numpy().ravel()
+        ),
+        "lead_lag": relations.lead_lag(shown),
+    }
+    return {name: _compact(table) for name, table in tables.items()}
+
+
+def _overview(series: Series) -> pd.DataFrame:
+    """The lowest and highest reading in each stretch of time, so that no spike is thinned away."""
+    starts = np.arange(0, len(series), -(-len(series) // OVERVIEW_BINS))
+    sizes = np.diff(starts, append=len(series))[:, None]
+    columns = {
+        "low": np.fmin.reduceat(series.values, starts),
+        "high": np.fmax.reduceat(series.values, starts),
+        "missing": np.add.reduceat(np.isnan(series.values), starts) / sizes,
+    }
+    index = pd.MultiIndex.from_product([series.names, series.times[starts]])
+    table = index.to_frame(index=False, name=["variable", "time"])
+    return table.assign(**{name: values.T.ravel() for name, values in columns.items()})
+
+
+def _compact(table: pd.DataFrame) -> pd.DataFrame:
+    """Times as the text that a file gives back, and no more digits than a figure needs."""
+    table = table.reset_index(drop=True)
+    for name in table.select_dtypes("float"):
+        size = np.log10(table[name].abs().clip(lower=1e-15))
+        factor = 10 ** (DIGITS - np.ceil(size)).clip(lower=0)
+        table[name] = (table[name] * factor).round() / factor
+    return (
+        table.assign(time=table["time"].dt.strftime("%Y-%m-%d %H:%M:%S"))
+        if "time" in table
+        else table
+    )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Bools, Floats
+from wqbench.core.grid import spell_step
 from wqbench.core.metric import Metric
 from wqbench.core.series import Series
 from wqbench.errors import InputError
@@ -16,7 +17,7 @@ from wqbench.protocols.schema import Protocol
 from wqbench.tasks.base import Cell, Losses, Ranking, Task, chosen_folds
 from wqbench.tasks.forecasting import details, ranking
 from wqbench.tasks.forecasting.alerts import alert_metrics
-from wqbench.tasks.forecasting.folds import describe_step, horizons_for, make_folds
+from wqbench.tasks.forecasting.folds import horizons_for, make_folds
 from wqbench.tasks.forecasting.subject import Subject
 from wqbench.tasks.forecasting.trial import BacktestCases, ForecastTrial
 
@@ -103,7 +104,7 @@ class Backtest(Task):
         series, times = self.series, self.series.times
         return {
             "steps": len(series),
-            "step": describe_step(series.step),
+            "step": spell_step(series.step),
             "first": times[0].isoformat(),
             "last": times[-1].isoformat(),
             "targets": list(self.targets),
@@ -119,18 +120,19 @@ class Backtest(Task):
         }
 
     def model_details(self, cases: Sequence[BacktestCases]) -> dict[str, pd.DataFrame]:
+        events = details.event_tables(self.series, self.trials, cases)
         if not all(fold.forecast.is_distribution for fold in cases):
-            return {}
+            return events
         folds = zip(self.trials, cases, strict=True)
         pit = [self.by_cell(trial, details.randomised_pit(fold)) for trial, fold in folds]
-        return details.calibration_tables(np.concatenate(pit), self.cells)
+        return events | details.calibration_tables(np.concatenate(pit), self.cells)
 
     def export(self, cases: Sequence[BacktestCases]) -> pd.DataFrame:
         folds = zip(self.trials, cases, strict=True)
         return pd.concat([details.forecast_table(t, fold).assign(fold=t.fold) for t, fold in folds])
 
     def data_details(self) -> dict[str, pd.DataFrame]:
-        return details.series_tables(self.series)
+        return details.series_tables(self.series, self.trials)
 
     def extra_metrics(self) -> dict[str, Metric]:
         return alert_metrics(self.alerts)
