@@ -13,7 +13,7 @@ from wqbench.files import csv_text, read_csv, write_text
 
 FORMAT_VERSION = 1
 TEXT_COLUMNS = ("dataset", "model", "model_a", "model_b", "target", "fold", "metric", "note")
-TEXT_COLUMNS += ("variable", "other", "class", "actual", "predicted")
+TEXT_COLUMNS += ("variable", "other", "trigger", "class", "actual", "predicted")
 HEALTHY = ("ranked", "reference", "declined", "unranked")
 
 

@@ -32,7 +32,7 @@ def probability_table(
 def figure_tables(
     table: Table, rows: Ints, cases: Sequence[ClassCases], level: float
 ) -> dict[str, pd.DataFrame]:
-    """One model's predictions for `rows`, pooled over folds. Curves set a class against the rest."""
+    """One model's predictions for `rows`, pooled over folds: each class against the rest."""
     truth = table.labels[rows]
     chances = np.concatenate([fold.forecast.probabilities for fold in cases])
     unknown = [np.full((2, *fold.forecast.shape), np.nan) for fold in cases]
