@@ -29,6 +29,16 @@ from wqbench.tasks.forecasting.task import Backtest
 LIBRARIES = ("numpy", "scipy", "pandas", "sklearn", "torch", "pyro", "xgboost", "arch")
 
 
+class Stopwatch:
+    def __init__(self) -> None:
+        self.last = time.perf_counter()
+        self.seconds: dict[str, float] = {}
+
+    def lap(self, stage: str) -> None:
+        start, self.last = self.last, time.perf_counter()
+        self.seconds[stage] = round(self.last - start, 2)
+
+
 def run(
     models: ModelChoice | Iterable[ModelChoice] = "all",
     dataset: DatasetChoice = "synthetic",
@@ -42,23 +52,28 @@ def run(
 
     The run's folder is written only if `out` is given. Raises `InputError` for bad input.
     """
-    start = time.perf_counter()
+    clock = Stopwatch()
     chosen, registry, models = Options.checked(options, "Options"), discover(), flatten(models)
     if out:
         require_writable(Path(out))
     source = open_dataset(dataset, chosen, registry)
     data = source.load()
+    clock.lap("load")
     task = make_task(data, protocol, chosen)
     entries = choose_entries(models, task, source.dataset.oracle(), registry)
     planner = Planner(task.name, task.trials, task.protocol, registry, chosen.device)
     rows = [planner.row(entry) for entry in entries]
     metrics, broken_metrics = choose_metrics(task, registry)
+    clock.lap("plan")
 
     with open_backend(chosen) as backend:
         runner = Runner(backend, progress or Progress())
         runner.run_jobs(rows)
+        clock.lap("jobs")
         cards = runner.run_scoring(task, rows, metrics, chosen.export)
+    clock.lap("score")
     tables = standings(task, rows, cards, runner.records)
+    clock.lap("compare")
 
     command = _command(models, dataset, protocol, chosen)
     record = {
@@ -77,7 +92,7 @@ def run(
         "broken_metrics": broken_metrics | runner.metric_problems,
         "versions": _versions(registry),
         "device": planner.device,
-        "seconds": time.perf_counter() - start,
+        "seconds": clock.seconds,
         "jobs": runner.records,
     }
     tables.scores.insert(0, "dataset", source.name)

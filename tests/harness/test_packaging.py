@@ -1,0 +1,20 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_a_built_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
+    site = tmp_path / "site-packages"
+    install = ["pip", "install", "--no-deps", "--no-build-isolation", "--no-index", "--no-compile"]
+    subprocess.run([sys.executable, "-m", *install, "--target", site, ROOT], check=True)
+    program = (
+        "import wqbench, wqbench_models; print(wqbench.__file__, wqbench_models.__file__);"
+        "wqbench.run('climatology', 'synthetic[length=600]', protocol='quick', out='out')"
+    )
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    paths = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert paths.count(str(site)) == 2
+    assert "climatology" in Path("out/report.html").read_text("utf-8")
