@@ -14,7 +14,7 @@ from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.inputs import mean_size
 from wqbench_models.neural.segments import Batch
 
-BUDGETS = {"paper": Budget(0.001, 40), "fast": Budget(0.02, 25)}
+BUDGETS = {"paper": Budget(0.001, 40), "fast": Budget(0.015, 15)}
 
 
 @dataclass

@@ -22,7 +22,7 @@ from wqbench_models.neural.training import OneCycle, negative_elbo, train
 ROWS_PER_BATCH = 512
 DRAWS = 16
 FIRST_SCALE = 0.02
-SCALE_PACE = 30  # the log scales have much further to go than the means, at one learning rate
+PACES = {"log_scale": 30}  # the scales have much further to go than the means
 
 
 class GaussianLayer(nn.Module):
@@ -31,11 +31,11 @@ class GaussianLayer(nn.Module):
     def __init__(self, trained: nn.Linear) -> None:
         super().__init__()
         self.mean = nn.Parameter(torch.cat([trained.weight.T, trained.bias[None]]).detach())
-        self.raw_scale = nn.Parameter(torch.zeros_like(self.mean))
+        self.log_scale = nn.Parameter(torch.full_like(self.mean, np.log(FIRST_SCALE)))
 
     @property
     def scale(self) -> Tensor:
-        return FIRST_SCALE * (SCALE_PACE * self.raw_scale).exp()
+        return self.log_scale.exp()
 
     def forward(self, features: Tensor) -> dist.Normal:
         """The distribution of the outputs over the weights."""
@@ -132,7 +132,7 @@ class GhMdnBayes(GhMdn):
             model = partial(layers.model, prior_scale=self.prior_scale, rows=len(rows.starts))
             schedule = OneCycle(0.003, self.posterior_steps)
             torch.manual_seed(derive_seed(past.seed, target))
-            train(layers, negative_elbo(model, layers.guide), rows, schedule, past.effort)
+            train(layers, negative_elbo(model, layers.guide), rows, schedule, past.effort, PACES)
 
     def state(self) -> Arrays:
         return weights_of(self.layers)

@@ -17,7 +17,7 @@ from wqbench_models.gh_mdn.stage import Stage
 from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.segments import Batch
 
-BUDGETS = {"paper": Budget(0.001, 30), "fast": Budget(0.02, 10)}
+BUDGETS = {"paper": Budget(0.001, 30), "fast": Budget(0.015, 8)}
 Multiplier = Annotated[float, Field(ge=1, allow_inf_nan=False)]
 Values = TypeVar("Values", Floats, Tensor)
 

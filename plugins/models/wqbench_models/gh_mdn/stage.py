@@ -18,7 +18,8 @@ from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle, Plateau, train
 
 STALE = 24  # steps without a reading after which an origin teaches nothing
-AMPLE = 4000  # labelled steps; fewer get less training, or they would be learned by heart
+AMPLE = 8000  # labelled steps; fewer get less training, or they would be learned by heart
+HEAD_PACE = 6  # with a slow output layer, the LSTM saturates to stand in for its bias
 
 
 class Network(nn.Module):
@@ -161,7 +162,8 @@ class Stage(Settings):
         schedule: OneCycle | Plateau
         if self.fast:
             plenty = min(1, np.isfinite(learned).any(axis=(1, 2)).sum() / AMPLE)
-            schedule = OneCycle(lr, ceil(epochs * BATCHES_PER_EPOCH * plenty**0.5))
+            steps = ceil(epochs * BATCHES_PER_EPOCH * plenty**0.75)
+            schedule = OneCycle(lr, steps, betas=(0.8, 0.95))
         else:
             validation = segments(np.where(in_training, np.nan, labels))
             schedule = Plateau(lr, epochs, validation or batches)
@@ -172,4 +174,5 @@ class Stage(Settings):
             return fit + preset.l2 * sum(body.penalty() for body in bodies) if preset.l2 else fit
 
         torch.manual_seed(derive_seed(past.seed, *view.targets, "batches"))
-        return train(network, loss, batches, schedule, past.effort if batches else 0)
+        paces = {"head": HEAD_PACE if self.fast else 1}
+        return train(network, loss, batches, schedule, past.effort if batches else 0, paces)

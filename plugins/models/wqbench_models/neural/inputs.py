@@ -33,16 +33,17 @@ class Conditioning:
         return series.filled(self.centre)
 
     def features(self, series: Series) -> Floats:
-        """Inputs of about unit size, shaped (step, variable, feature)."""
+        """Inputs of about unit size, shaped (step, variable, feature).
+
+        Levels are measured from trailing means, so a season not seen in training looks familiar.
+        """
         level = self.last_known(series)
         change = (level - lagged(level, 1)) / self.change
-        recent = pd.DataFrame(level).ewm(halflife=series.cycle / 2).mean().to_numpy()
-        volatility = pd.DataFrame(np.abs(change)).ewm(halflife=12).mean().to_numpy()
         features = [
-            (level - self.centre) / self.spread,
+            (level - trailing_mean(level, 4 * series.cycle)) / self.spread,
             change,
-            (level - recent) / np.sqrt(self.change * self.spread),
-            volatility - 1,
+            (level - trailing_mean(level, series.cycle / 2)) / np.sqrt(self.change * self.spread),
+            trailing_mean(np.abs(change), 12) - 1,
             np.minimum(series.age(), 24) / 4,
         ]
         return squash(np.stack(features, axis=-1))
@@ -56,6 +57,10 @@ def squash(values: Floats) -> Floats:
 def mean_size(values: Floats) -> Floats:
     """The mean absolute value along the first axis, without NaN; 0 where nothing is known."""
     return np.nansum(np.abs(values), axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
+
+
+def trailing_mean(values: Floats, half_life: float) -> Floats:
+    return pd.DataFrame(values).ewm(halflife=half_life).mean().to_numpy()
 
 
 def lagged(values: Floats, steps: int) -> Floats:

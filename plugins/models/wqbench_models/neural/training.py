@@ -1,11 +1,11 @@
 """The one training loop, for plain losses and for Pyro's ELBO."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import chain, repeat
-from math import ceil, cos, inf, pi
+from math import ceil, cos, inf, pi, prod
 from typing import Any, TypeVar
 
 import pyro
@@ -81,20 +81,24 @@ def train(
     batches: Iterable[B],
     schedule: OneCycle | Plateau,
     effort: float = 1.0,
+    paces: Mapping[str, float] | None = None,
 ) -> int:
     """Minimise `loss` with Adam, leave the network in evaluation mode, and count the steps.
 
-    Iterating over `batches` gives one pass through the data, and can be done again.
+    Iterating over `batches` gives one pass through the data, and can be done again. `paces`
+    multiplies the learning rate of the submodules or parameters that it names, at any depth.
     """
-    parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    groups = _by_pace(network, paces or {})
+    parameters = [parameter for group in groups for parameter in group["params"]]
     optimiser = torch.optim.AdamW(
-        parameters, betas=schedule.betas, eps=1e-7, weight_decay=schedule.weight_decay, fused=True
+        groups, betas=schedule.betas, eps=1e-7, weight_decay=schedule.weight_decay, fused=True
     )
     steps = 0
     network.train()
     with local_pyro(), _without_denormals():
         for rate, batch in schedule.rates(network, loss, batches, effort):
-            optimiser.param_groups[0]["lr"] = rate
+            for group in optimiser.param_groups:
+                group["lr"] = rate * group["pace"]
             optimiser.zero_grad()
             loss(batch).backward()
             if schedule.clip:
@@ -126,6 +130,15 @@ def local_pyro() -> Any:
         validate_poutine=False,
         validate_infer=False,
     )
+
+
+def _by_pace(network: nn.Module, paces: Mapping[str, float]) -> list[dict[str, Any]]:
+    groups: dict[float, list[Tensor]] = {}
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad:
+            pace = prod(paces.get(part, 1) for part in name.split("."))
+            groups.setdefault(pace, []).append(parameter)
+    return [{"params": parameters, "pace": pace} for pace, parameters in groups.items()]
 
 
 @contextmanager

@@ -1,21 +1,25 @@
 """M2P, a multi-task point forecaster (section 4.1.2), and its hybrid with a mixture."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
-from torch.nn.functional import glu, huber_loss, scaled_dot_product_attention
+from torch.nn.functional import glu, huber_loss
 
 from wqbench import Past
 from wqbench_models.gh_mdn.baseline import PointStage
-from wqbench_models.gh_mdn.recipe import RECIPES, Budget, Recipe, Settings
+from wqbench_models.gh_mdn.recipe import Budget, Recipe, Settings
 from wqbench_models.gh_mdn.residual import MixtureStage
 from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.layers import half_precision
 from wqbench_models.neural.segments import Batch
 
-BUDGETS = {"paper": Budget(0.0004, 40), "fast": Budget(0.005, 50)}
+BUDGETS = {"paper": Budget(0.0004, 40), "fast": Budget(0.006, 40)}
+WINDOWS = {
+    "paper": Recipe(window=72, scored=1, batch_size=64, dropout=0.3, l2=0),
+    "fast": Recipe(window=72, scored=1, batch_size=32, dropout=0.1, l2=0),
+}
 SHORT_UNITS, HEADS, HEAD_WIDTH = 96, 4, 16
 CLOCK_UNITS = 32
 FILTERS, KERNEL = 128, 8
@@ -35,7 +39,9 @@ class ShortTerm(nn.Module):
     def forward(self, window: Tensor) -> Tensor:
         hidden = self.lstm(window)[0].contiguous()
         heads = self.into_heads(hidden).unflatten(-1, (3, HEADS, HEAD_WIDTH))
-        attended = scaled_dot_product_attention(*heads.permute(2, 0, 3, 1, 4))
+        # On a CPU, torch's fused attention is several times slower for windows this short.
+        query, key, value = heads.permute(2, 0, 3, 1, 4).contiguous()
+        attended = (query @ key.mT / HEAD_WIDTH**0.5).softmax(dim=-1) @ value
         return self.norm(hidden + self.out_of_heads(attended.transpose(1, 2).flatten(2))).mean(1)
 
 
@@ -52,15 +58,19 @@ class LongTerm(nn.Module):
 
 
 class M2pNetwork(nn.Module):
-    """From windows to (window, 1, horizon, target, 1). The short branch reads the last third."""
+    """From windows to (window, 1, horizon, target, 1). The short branch reads the last third.
 
-    def __init__(self, view: View, horizons: int, dropout: float, bfloat16: bool) -> None:
+    The means over steps hide the latest inputs until training is far along, so the `fast`
+    recipe also passes those straight to the gated linear unit.
+    """
+
+    def __init__(self, view: View, horizons: int, dropout: float, fast: bool) -> None:
         super().__init__()
         readings = view.width - view.clock_width
-        self.widths, self.bfloat16 = [readings, view.clock_width], bfloat16
+        self.widths, self.fast = [readings, view.clock_width], fast
         self.short_term, self.long_term = ShortTerm(readings), LongTerm(readings)
         self.clock = nn.GRU(view.clock_width, CLOCK_UNITS, batch_first=True)
-        joined = 2 * SHORT_UNITS + FILTERS + CLOCK_UNITS + 2 * readings
+        joined = 2 * SHORT_UNITS + FILTERS + CLOCK_UNITS + 2 * readings + fast * view.width
         self.fuse, self.dropout = nn.Linear(joined, 2 * FUSED_UNITS), nn.Dropout(dropout)
         self.heads = nn.ModuleList(
             nn.Sequential(
@@ -72,10 +82,12 @@ class M2pNetwork(nn.Module):
     def forward(self, window: Tensor) -> Tensor:
         readings = window[..., : self.widths[0]]
         recent, clock = window[:, 2 * window.shape[1] // 3 :].split(self.widths, dim=-1)
-        with half_precision(self.bfloat16 and self.training):
+        with half_precision(self.fast and self.training):
             encoded = [self.short_term(recent), self.long_term(readings)]
-        rolling = torch.std_mean(recent, dim=1, correction=0)
-        joined = torch.cat([*encoded, self.clock(clock)[1][0], *rolling], dim=-1)
+        mean = recent.mean(dim=1)
+        rolling = [mean, (recent - mean[:, None]).square().mean(dim=1).sqrt()]
+        latest = [window[:, -1]] if self.fast else []
+        joined = torch.cat([*encoded, self.clock(clock)[1][0], *rolling, *latest], dim=-1)
         fused = self.dropout(glu(self.fuse(joined)))
         return torch.stack([head(fused) for head in self.heads], dim=-1)[:, None, ..., None]
 
@@ -98,7 +110,7 @@ class M2p(PointStage, M2pSettings):
 
     @property
     def defaults(self) -> Recipe:
-        return replace(RECIPES["paper"], dropout=RECIPES[self.recipe].dropout, l2=0)
+        return WINDOWS[self.recipe]
 
     def groups(self, past: Past) -> list[tuple[str, ...]]:
         return [past.targets]
