@@ -56,7 +56,8 @@ class Results:
         earlier = _files_of_run_in(folder)
         for name, text in texts.items():
             write_text(folder / name, text)
-        record = self.record | {"files": sorted(texts)}
+        shapes = {name: table.shape for name, table in tables.items()}
+        record = self.record | {"files": sorted(texts), "tables": shapes}
         write_text(folder / "run.json", json.dumps(record, indent=1, ensure_ascii=False) + "\n")
         for name in earlier - set(texts):
             (folder / name).unlink(missing_ok=True)
@@ -73,23 +74,24 @@ class Results:
             record = json.loads((folder / "run.json").read_bytes())
             if record["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{folder} is from a newer wqbench. Upgrade to read it.")
-            board, scores, comparisons = (
-                _read_table(folder / f"{name}.csv")
-                for name in ("leaderboard", "scores", "comparisons")
-            )
-            details = {
-                path.stem: _read_table(path) for path in sorted(folder.glob("details/*.csv"))
+            found = {
+                Path(name).name: _read_table(folder / f"{name}.csv", shape)
+                for name, shape in record["tables"].items()
             }
+            board, scores, comparisons = map(found.pop, ("leaderboard", "scores", "comparisons"))
+            logs = {path.stem: path.read_bytes().decode() for path in folder.glob("logs/*.log")}
             board = board.fillna({"note": ""}).astype({"rank": "Int64"})
         except InputError:
             raise
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{folder} is damaged ({describe(error)}). Repeat its run.") from error
-        return cls(record, board, scores, comparisons, details)
+        return cls(record, board, scores, comparisons, found, logs)
 
 
-def _read_table(path: Path) -> pd.DataFrame:
+def _read_table(path: Path, shape: list[int]) -> pd.DataFrame:
     table = read_csv(path, (*TEXT_COLUMNS, "horizon"))
+    if list(table.shape) != shape:
+        raise ValueError(f"{path.name} has lost or gained rows or columns")
     if "horizon" in table:
         steps = table["horizon"].fillna("").map(lambda text: int(text) if text.isdigit() else text)
         table["horizon"] = steps

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from wqbench.cli import forecast, inspect, listing, run
+from wqbench.cli import forecast, inspect, leaderboards, listing, report, run
 from wqbench.cli.terminal import complain
 from wqbench.errors import ContractError, InputError
 
@@ -22,6 +22,8 @@ app.command("run")(run.run)
 app.command("forecast")(forecast.forecast)
 app.command("classify")(forecast.classify)
 app.command("inspect")(inspect.inspect)
+app.command("report")(report.report)
+app.command("leaderboards")(leaderboards.leaderboards)
 app.command("list")(listing.list_plugins)
 app.command("protocol")(listing.show_protocol)
 

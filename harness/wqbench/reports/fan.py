@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from wqbench.reports.tables import with_unit
 from wqbench.reports.vega import (
     BLUE,
     INK,
@@ -13,7 +14,6 @@ from wqbench.reports.vega import (
     clock,
     layer,
     quantity,
-    with_unit,
     write_image,
 )
 

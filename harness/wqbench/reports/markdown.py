@@ -1,7 +1,7 @@
 """`leaderboard.md`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -19,8 +19,7 @@ def text(value: object) -> str:
 
 
 def table(cells: pd.DataFrame) -> str:
-    words = ("Model", "Variable", "Column", "Unit", "Dropped", "Dataset")
-    rule = ["---" if heading in words else "--:" for heading in cells]
+    rule = ["---" if heading in tables.WORDS else "--:" for heading in cells]
     lines = [map(text, cells.columns), rule, *(map(text, row) for row in cells.to_numpy())]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -34,11 +33,16 @@ def code(command: str) -> str:
     return f"{fence}sh\n{command}\n{fence}"
 
 
-def leaderboard(results: Results) -> str:
-    return "\n\n".join(_blocks(results)) + "\n"
+def document(blocks: Iterable[str]) -> str:
+    return "\n\n".join(blocks) + "\n"
 
 
-def _blocks(results: Results) -> Iterator[str]:
+def leaderboard(results: Results, images: Iterable[tuple[str, str]] = ()) -> str:
+    """`images` are the file name and the caption of each figure."""
+    return document(_blocks(results, images))
+
+
+def _blocks(results: Results, images: Iterable[tuple[str, str]]) -> Iterator[str]:
     yield f"# {text(prose.title(results))}"
     yield f"**{text(prose.verdict(results))}**"
     yield from (f"> {text(caution)}" for caution in prose.cautions(results))
@@ -46,6 +50,8 @@ def _blocks(results: Results) -> Iterator[str]:
     yield text(prose.method(results))
     if notes := prose.notes(results):
         yield bullets(notes)
+    for name, caption in images:
+        yield f"![{text(name.partition('.')[0])}]({name})<br>{text(caption)}"
     current = None
     for section, heading, cells in tables.sections(results):
         if section != current:

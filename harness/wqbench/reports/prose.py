@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from wqbench.results import Results
 
+MOST_NAMED = 4
 METRIC_NAMES = {"crps": "CRPS", "log_loss": "log loss", "accuracy": "error rate"}
 TEST_NAMES = {
     "diebold-mariano": "Diebold-Mariano test on per-origin losses, allowing for serial dependence",
@@ -30,7 +31,13 @@ def verdict(results: Results) -> str:
     if len(tied) == 1:
         opening = f"{leader['model']} is the best: it beats every other model significantly."
     else:
-        opening = f"Too close to call: {leader['model']} leads, but {listed(tied[1:])} cannot be told from it."
+        rivals = tied[1:]
+        if len(rivals) > MOST_NAMED + 1:
+            rivals[MOST_NAMED:] = [f"{len(rivals) - MOST_NAMED} others"]
+        opening = (
+            f"Too close to call: {leader['model']} leads, but {listed(rivals)} cannot be told "
+            "from it."
+        )
     if leader["model"] == reference:
         return f"{opening} No model improves on {reference}."
     metric = METRIC_NAMES[record["ranked_by"]]

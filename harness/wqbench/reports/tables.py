@@ -9,6 +9,8 @@ from wqbench.results import Results
 from wqbench.tasks.forecasting.alerts import MEASURES
 
 MISSING = "–"
+WORDS = ("Model", "Variable", "Column", "Unit", "Dropped", "Dataset", "Verdict")
+"""The headings of columns that hold words, not numbers."""
 Format = Callable[[Any], str]
 
 
@@ -18,6 +20,10 @@ def number(value: float) -> str:
 
 def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def seconds(value: float) -> str:
+    return "<0.1" if value < 0.1 else f"{value:,.1f}"
 
 
 percent: Format = "{:.1%}".format
@@ -66,14 +72,14 @@ def ranking(results: Results) -> pd.DataFrame:
         "Rank": shown(board["rank"], whole),
         "Model": board["model"] + marks,
         "Skill": shown(board["skill"], percent).where(board["skill"].notna(), board["status"]),
-        "Interval": interval.where(board["skill_low"].notna(), MISSING),
+        "Interval": interval.where(board["skill_low"] < board["skill_high"], MISSING),
         "p vs leader": shown(board["p_leader"], p_value),
         f"p vs {results.record['reference']}": shown(board["p_reference"], p_value),
     }
     for name, (heading, style) in HEADLINES.items():
         if name in board and board[name].notna().any():
             columns[heading] = shown(board[name], style)
-    columns["Cost (s)"] = shown(board["fit_seconds"] + board["predict_seconds"], "{:,.1f}".format)
+    columns["Cost (s)"] = shown(board["fit_seconds"] + board["predict_seconds"], seconds)
     return pd.DataFrame(columns)
 
 
@@ -112,12 +118,28 @@ def _heading(name: str) -> str:
     return name.title() if name in ("model", "horizon") else name
 
 
+def unit(results: Results, name: str) -> str:
+    return next(v["unit"] for v in results.record["dataset"]["variables"] if v["name"] == name)
+
+
+def with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def step(results: Results) -> tuple[float, str]:
+    """The length of a step, and its unit."""
+    spelt = results.record["dataset"]["step"]
+    size = spelt.rstrip("dhmins")
+    return float(size), spelt.removeprefix(size)
+
+
+def ahead(results: Results, horizon: int) -> str:
+    size, name = step(results)
+    return f"{horizon * size:g} {name} ahead"
+
+
 def cell_heading(results: Results, target: str, horizon: int) -> str:
-    data = results.record["dataset"]
-    unit = next(variable["unit"] for variable in data["variables"] if variable["name"] == target)
-    size = data["step"].rstrip("dhmins")
-    step_unit = data["step"].removeprefix(size)
-    return f"{target}{f' ({unit})' if unit else ''}, {horizon * float(size):g} {step_unit} ahead"
+    return f"{with_unit(target, unit(results, target))}, {ahead(results, horizon)}"
 
 
 def _cells(results: Results, scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -135,7 +157,13 @@ def _alerts(results: Results, scores: pd.DataFrame) -> Iterator[tuple[str, pd.Da
         styles[f"brier_skill_{alert['name']}"] = ("Brier skill", percent)
         rows = scores[scores.index.get_level_values("target") == alert["target"]]
         heading = f"{alert['target']} {alert['side']} {alert['limit']:g}"
-        yield heading, _styled(rows.droplevel("target").sort_index(), styles).astype(str)
+        heading = f"{heading} {unit(results, alert['target'])}".strip()
+        rows = (
+            rows.droplevel("target")
+            .sort_values("crps")
+            .sort_index(level=0, sort_remaining=False, kind="stable")
+        )
+        yield heading, _styled(rows.rename(lambda steps: ahead(results, steps), level=0), styles)
 
 
 def _over_folds(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -148,15 +176,23 @@ def _over_folds(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
         yield cell_heading(results, target, horizon), _styled(text.unstack(), styles)
 
 
+def both_ways(tests: pd.DataFrame) -> pd.DataFrame:
+    """Each comparison of a with b, and the same one of b with a."""
+    flipped = tests.assign(
+        model_a=tests["model_b"],
+        model_b=tests["model_a"],
+        difference=-tests["difference"],
+        ci_low=-tests["ci_high"],
+        ci_high=-tests["ci_low"],
+    )
+    return pd.concat([tests, flipped], ignore_index=True)
+
+
 def _both_tests(results: Results) -> pd.DataFrame:
     """Each model against the leader: Wilcoxon on min-max CRPS, and Diebold-Mariano."""
     board, tests = results.leaderboard.set_index("model"), results.comparisons
     leader, tests = board.index[0], tests[tests["test"] == "wilcoxon"]
-    flipped = tests.assign(model_a=tests["model_b"], model_b=tests["model_a"])
-    flipped[["difference", "ci_low", "ci_high"]] = -tests[
-        ["difference", "ci_high", "ci_low"]
-    ].values
-    both = pd.concat([tests, flipped])
+    both = both_ways(tests)
     rows = both[both["model_b"] == leader].set_index("model_a").rename_axis("model")
     styles: dict[str, tuple[str, Format]] = {
         "difference": (f"Min-max CRPS above {leader}", number),

@@ -30,7 +30,8 @@ CONFIG = {
     "view": {"stroke": None},
     "title": {"anchor": "start", "color": INK, "fontSize": 13, "subtitleColor": GREY},
     "text": {"color": INK, "fontSize": 11},
-    "legend": {"orient": "bottom", "labelFontSize": 11, "titleFontWeight": "normal"},
+    "legend": {"orient": "bottom", "labelFontSize": 11, "labelLimit": 200, "title": None},
+    "scale": {"zero": False},
     "axis": {
         "domainColor": FAINT,
         "tickColor": FAINT,
@@ -47,8 +48,12 @@ TIME_LABELS = {"hours": "%H:%M", "date": "%d %b", "week": "%d %b", "month": "%b"
 
 
 def chart(data: pd.DataFrame, *layers: Chart, height: int = 220, **encoding: Any) -> Chart:
-    """Layers that share `data` and `encoding`."""
-    return {"data": data, "height": height, "encoding": encoding, "layer": list(layers)}
+    """Layers of `data`. Each has `encoding` too, but for the channels it sets, or sets to None."""
+    merged = [
+        part | {"encoding": {k: v for k, v in (encoding | part["encoding"]).items() if v}}
+        for part in layers
+    ]
+    return {"data": data, "height": height, "layer": merged}
 
 
 def layer(
@@ -67,11 +72,12 @@ def layer(
 def quantity(field: str, title: str | None = None, labels: str = "", **scale: Any) -> Chart:
     """A numeric position. `labels` is a d3 number format."""
     axis = {"title": title, **({"format": labels} if labels else {})}
-    return {"field": field, "type": "quantitative", "axis": axis, "scale": {"zero": False} | scale}
+    return {"field": field, "type": "quantitative", "axis": axis, "scale": scale}
 
 
-def clock(**scale: Any) -> Chart:
+def clock(*ends: str | pd.Timestamp) -> Chart:
     """The `time` column, on the data's own clock whatever the reader's zone."""
+    scale = {"domain": [pd.Timestamp(end).value // 10**6 for end in ends]} if ends else {}
     axis = {"title": None, "format": TIME_LABELS, "tickCount": 5, "labelSeparation": 6}
     return {"field": "time", "type": "temporal", "axis": axis, "scale": {"type": "utc"} | scale}
 
@@ -83,10 +89,6 @@ def tips(**formats: str) -> list[Chart]:
         | ({"type": "quantitative", "format": spec} if spec else {"type": "nominal"})
         for field, spec in formats.items()
     ]
-
-
-def with_unit(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name
 
 
 def for_drawing(table: pd.DataFrame) -> pd.DataFrame:

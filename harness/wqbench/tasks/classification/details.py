@@ -8,7 +8,6 @@ import pandas as pd
 from wqbench.core.arrays import Bools, Floats, Ints
 from wqbench.core.cases import ClassCases
 from wqbench.core.forecasts.classes import ClassProbabilities
-from wqbench.core.table import Table
 
 MOST_CLASSES = 12
 ROC_STEPS = 100
@@ -30,10 +29,10 @@ def probability_table(
 
 
 def figure_tables(
-    table: Table, rows: Ints, cases: Sequence[ClassCases], level: float
+    classes: Sequence[str], rows: Ints, cases: Sequence[ClassCases], level: float
 ) -> dict[str, pd.DataFrame]:
     """One model's predictions for `rows`, pooled over folds: each class against the rest."""
-    truth = table.labels[rows]
+    truth = np.concatenate([fold.truth for fold in cases])
     chances = np.concatenate([fold.forecast.probabilities for fold in cases])
     unknown = [np.full((2, *fold.forecast.shape), np.nan) for fold in cases]
     ends = [fold.forecast.interval(level) or gap for fold, gap in zip(cases, unknown, strict=True)]
@@ -41,8 +40,8 @@ def figure_tables(
 
     largest = np.sort(np.argsort(-np.bincount(truth), kind="stable")[:MOST_CLASSES])
     parts: dict[str, dict[str, pd.DataFrame]] = {"roc": {}, "calibration": {}, "samples": {}}
-    for k in [1] if len(table.classes) == 2 else largest:
-        name, member = table.classes[k], truth == k
+    for k in [1] if len(classes) == 2 else largest:
+        name, member = classes[k], truth == k
         if member.any() and not member.all():
             samples = {"row": rows, "member": member, "probability": chances[:, k]}
             samples |= {"lower": lower[:, k], "upper": upper[:, k]}
@@ -54,7 +53,7 @@ def figure_tables(
         for kind, each in parts.items()
         if each
     }
-    found["confusion"] = _confusion(truth, chances.argmax(1), largest, table.classes)
+    found["confusion"] = _confusion(truth, chances.argmax(1), largest, classes)
     return {kind: rows.reset_index(drop=True).round(6) for kind, rows in found.items()}
 
 

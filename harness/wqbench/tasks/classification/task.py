@@ -97,7 +97,7 @@ class CrossValidation(Task):
 
     def model_details(self, cases: Sequence[ClassCases]) -> dict[str, pd.DataFrame]:
         rows = np.concatenate([trial.rows for trial in self.trials])
-        return details.figure_tables(self.table, rows, cases, self.protocol.level)
+        return details.figure_tables(self.table.classes, rows, cases, self.protocol.level)
 
     def export(self, cases: Sequence[ClassCases]) -> pd.DataFrame:
         classes, tables = self.table.classes, []

@@ -1,0 +1,74 @@
+"""Which figures a run gets. Each is a function of `Results`, or None if it has nothing to show."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import pandas as pd
+
+from wqbench.reports.figures import classes, forecasts, ranks, readings
+from wqbench.reports.figures.base import Figure, scored
+from wqbench.results import Results
+
+Maker = Callable[[Results], Figure | None]
+
+RANKING: list[Maker] = [ranks.skill, ranks.significance, ranks.cost, ranks.sweeps]
+MODELS: dict[str, list[Maker]] = {
+    "forecasting": [forecasts.horizons, forecasts.events, forecasts.calibration],
+    "classification": [classes.curves, classes.confusion, classes.samples],
+}
+DATA: list[Maker] = [readings.overview, readings.correlations, readings.lead_lag]
+PER_MODEL = {"event_forecasts", "event_mixtures", "pit", "reliability"}
+PER_MODEL |= {"roc", "calibration", "confusion", "samples"}
+MOST_ROWS = 220_000
+"""The rows of models' details that a page may hold, which keeps it under 5 MB."""
+
+
+class Figures(NamedTuple):
+    """`models` are those that the reader may pick from, and `picked` the first choice."""
+
+    ranking: list[Figure]
+    of_models: list[Figure]
+    of_data: list[Figure]
+    models: list[str]
+    picked: list[str]
+
+
+def figures(results: Results) -> Figures:
+    of_data = _made(DATA, results) if "overview" in results.details else []
+    if scored(results).empty:
+        return Figures([], [], of_data, [], [])
+    models = _models_that_fit(results)
+    details = {
+        name: rows[rows["model"].isin(models)].drop(columns="seed") if name in PER_MODEL else rows
+        for name, rows in results.details.items()
+    }
+    of_models = _made(MODELS[results.record["task"]], replace(results, details=details))
+    return Figures(
+        _made(RANKING, results), of_models, of_data, models, _first_pick(results, models)
+    )
+
+
+def _made(makers: list[Maker], results: Results) -> list[Figure]:
+    return [figure for make in makers if (figure := make(results))]
+
+
+def _models_that_fit(results: Results) -> list[str]:
+    """The reference, and as many of the best models as the page has room for."""
+    board = scored(results)
+    sizes = 0 * board["skill"]
+    for name in results.details.keys() & PER_MODEL:
+        sizes += board["model"].map(results.details[name]["model"].value_counts()).fillna(0)
+    fits = (sizes.cumsum() <= MOST_ROWS) | (board["model"] == results.record["reference"])
+    return board["model"][fits].tolist()
+
+
+def _first_pick(results: Results, models: list[str]) -> list[str]:
+    """The leader, the best other model with a gate or intervals to show, and the reference."""
+    telling: set[str] = set()
+    for name, column in {"event_forecasts": "event_probability", "samples": "lower"}.items():
+        if column in (rows := results.details.get(name, pd.DataFrame())):
+            telling |= set(rows["model"][rows[column].notna()].unique())
+    others = [model for model in models[1:] if model != results.record["reference"]]
+    others.sort(key=lambda model: model not in telling)
+    return list(dict.fromkeys([models[0], *others[:1], results.record["reference"], *others]))[:3]
