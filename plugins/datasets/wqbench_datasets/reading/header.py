@@ -19,7 +19,7 @@ DATE = re.compile(
     | \d{{1,4}}(st|nd|rd|th|\.)?[-/\ ]?[^\W\d]{{3,9}}\.?,?[-/\ ]?\d{{2,4}}
     | [^\W\d]{{3,9}}\.?[-/\ ]+\d{{1,2}}(st|nd|rd|th)?,?[-/\ ]({CLOCK}[\d:]*\ ([a-z]+\ )?)?\d{{2,4}}
     | \d{{4}}年\d+月\d+日 )
-    ((,?\ +|[T_:-])?\d[\d:.,h]*)? \ ?([ap]\.?m\.?)? \ ?[a-z]{{0,5}} \ ?([-+][\d:]+)?""",
+    ((,?\ +|[T_:-])?\d([\d:.,h]*|\d-\d\d-\d\d))? \ ?([ap]\.?m\.?)? \ ?[a-z]{{0,5}} \ ?([-+][\d:]+)?""",
     re.VERBOSE | re.IGNORECASE,
 )
 NUMBER = re.compile(
@@ -76,7 +76,7 @@ def find_header(rows: Sequence[Row]) -> Header | None:
         rank = (not _describes(row), named, not row[0].startswith("#"))
         if named and len(row) > 1 and (best is None or rank >= best):
             best, chosen = rank, number
-    if best is None or chosen > max(data_rows):
+    if best is None or chosen > max(data_rows, default=-1):
         return None
     return header_at(rows, chosen, fit=3 * best[1] - len(columns))
 
@@ -105,10 +105,12 @@ def _values(kinds: list[list[Kind]]) -> tuple[set[int], set[int]]:
     most = max(votes.values(), default=0)
     usual = {column for column, count in votes.items() if 4 * count >= most}
     dated = {column for column in usual if 2 * dates[column] > votes[column]}
+    # Some loggers fill only a few of the columns in each row.
+    fullest = max((len(columns & usual) for columns in held), default=0)
     return usual, {
         number
         for number, columns in enumerate(held)
-        if 2 * len(columns & usual) > len(usual)
+        if 2 * len(columns & usual) > fullest
         and (not dated or any(kinds[number][c] is Kind.DATE for c in dated & columns))
     }
 

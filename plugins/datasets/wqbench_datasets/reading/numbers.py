@@ -3,10 +3,12 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from wqbench import Bools, Floats, InputError
 
@@ -20,6 +22,14 @@ SENTINELS = (
 OVERFLOW = 1e30
 MISSING = r"(?i)na|n/a|#n/a|nan|null|none|nil|missing|-+|\.|\?"
 MOST_CODES = 8  # text codes that are counted by name
+
+RESPELLINGS = (
+    ("[−–]", "-"),
+    (r'^(="|[<>≤≥]=? *|\+)|"$', ""),
+    (r"([0-9])[ '’]([0-9]{3})", r"\1\2"),
+    (r"^\(([0-9.,]+)\)$", r"-\1"),
+    (r"^([0-9.,]+)-$", r"-\1"),
+)
 
 # Each spelling shows its decimal mark. In 1,234 and 1.234 the mark may group thousands instead.
 POINT = r"\d*\.\d+|\d+\.?|\d{1,3}(,\d{2,3})*,\d{3}(\.\d*)?"
@@ -43,13 +53,13 @@ class Numbers:
     unit: str = ""
     words: int = 0
 
-    @property
+    @cached_property
     def n(self) -> int:
-        return int(np.count_nonzero(~np.isnan(self.values)))
+        return len(self.values) - int(np.count_nonzero(np.isnan(self.values)))
 
     @property
     def mean(self) -> float | None:
-        return float(np.nanmean(self.values)) if self.n else None
+        return float(self.values.sum(where=~np.isnan(self.values))) / self.n if self.n else None
 
     @property
     def is_numeric(self) -> bool:
@@ -57,7 +67,7 @@ class Numbers:
         return self.n >= self.words
 
     def without(self, unwanted: Bools, cause: str) -> "Numbers":
-        count = int(np.count_nonzero(unwanted & ~np.isnan(self.values)))
+        count = int(np.count_nonzero(~np.isnan(self.values[unwanted])))
         if not count:
             return self
         dropped = self.dropped | {cause: self.dropped.get(cause, 0) + count}
@@ -81,8 +91,15 @@ def decimal_mark(cells: pd.Series) -> str | None:
     return None if points == commas else "." if points > commas else ","
 
 
+def unambiguous(cells: pd.Series, mark: str) -> pd.Series:
+    """Respell cells like 1,234, so that they can join those of a file with another mark."""
+    text = cells.str.replace(rf"^(-?[1-9]\d{{0,2}})[{mark}](\d{{3}})$", r"\1.\2e0", regex=True)
+    return text.str.replace(r"^(-?[1-9]\d{0,2})[.,](\d{3})$", r"\1\2", regex=True)
+
+
 def _is(cells: pd.Series, pattern: str) -> Bools:
-    return cells.str.fullmatch(f"(?:{pattern})").to_numpy(bool, na_value=False)
+    matches = pc.match_substring_regex(pa.array(cells), f"^(?:{pattern})$")
+    return np.array(matches.fill_null(False))
 
 
 def _widened(cells: pd.Series) -> Floats:
@@ -116,9 +133,9 @@ def _from_text(cells: pd.Series, file_mark: str | None) -> Numbers:
 
 
 def _parse(text: pd.Series, file_mark: str | None) -> Floats:
-    text = text.str.replace("[−–]", "-", regex=True)
-    text = text.str.replace(r'^(="|[<>≤≥]=? *)?\+?|"$', "", regex=True)
-    text = text.str.replace("(\\d)[ '’\u00a0\u202f](\\d{3})", r"\1\2", regex=True)
+    text = pd.Series(pc.utf8_normalize(pa.array(text), "NFKC"), dtype=TEXT, name=text.name)
+    for pattern, replacement in RESPELLINGS:
+        text = text.str.replace(pattern, replacement, regex=True)
     point, comma = (_is(text, f"-?({form}){EXPONENT}") for form in (POINT, COMMA))
     if (either := _is(text, f"-?{EITHER}")).any():
         mark = decimal_mark(text) or file_mark
@@ -155,7 +172,9 @@ def _by_code(codes: pd.Series, uses: np.ndarray) -> dict[str, int]:
 
 def _sentinels(values: Floats) -> Bools:
     """A code is a real reading only where it follows one within 2%, as 7999 may follow 7990."""
-    coded = np.isin(values, SENTINELS)
-    found = np.flatnonzero(coded[1:] & ~coded[:-1]) + 1
-    coded[found] = ~np.isclose(values[found - 1], values[found], rtol=0.02)
-    return coded | (np.abs(values) >= OVERFLOW)
+    rows = np.flatnonzero((values < -99) | (values > 6500))  # only these can be codes
+    suspects, before = values[rows], np.where(rows > 0, values[rows - 1], np.nan)
+    expected = np.isclose(before, suspects, rtol=0.02) & ~np.isin(before, SENTINELS)
+    coded = np.zeros(len(values), bool)
+    coded[rows] = (np.isin(suspects, SENTINELS) & ~expected) | (np.abs(suspects) >= OVERFLOW)
+    return coded

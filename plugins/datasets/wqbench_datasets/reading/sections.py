@@ -6,8 +6,9 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from wqbench import InputError
+from wqbench import Bools, InputError
 from wqbench_datasets.reading.header import Header, Kind, Row, header_at, kind
+from wqbench_datasets.reading.numbers import TEXT
 from wqbench_datasets.reading.sheet import Sheet, distinct
 
 HEADER_ROWS = 7  # the names and, at most, the rows that describe them
@@ -16,8 +17,7 @@ HEADER_ROWS = 7  # the names and, at most, the rows that describe them
 def split(cells: pd.DataFrame, header: Header, rows: Sequence[Row], origin: str) -> list[Sheet]:
     """`cells` lie below `header`, and `rows` are the file's first rows."""
     preamble = tuple(" ".join(filter(None, row)) for row in rows[: header.row])
-    comments = cells[0].str.match(r"#($|[^\dA-Z])").to_numpy(bool, na_value=False)
-    if (unwanted := comments | cells.isna().all(axis=1).to_numpy()).any():
+    if (unwanted := _comments(cells[0]) | cells.isna().all(axis=1).to_numpy()).any():
         cells = cells[~unwanted]
     later = _later_headers(cells, header)
     starts = [0, *(position + found.end for position, found in later)]
@@ -36,10 +36,20 @@ def split(cells: pd.DataFrame, header: Header, rows: Sequence[Row], origin: str)
     return [sheet for sheet in sheets if len(sheet.cells)]
 
 
+def _comments(first: pd.Series) -> Bools:
+    if first.dtype != TEXT:
+        return np.zeros(len(first), bool)
+    marked = first.str.startswith("#").to_numpy(bool, na_value=False, copy=True)
+    marked[marked] = first[marked].str.match(r"#($|[^\dA-Z#])")  # not #12, #N/A or ####
+    return marked
+
+
 def _later_headers(cells: pd.DataFrame, first: Header) -> list[tuple[int, Header]]:
     """Rows of words that share a name with the first header. Their columns may differ from it."""
     names = {spell(name) for name in first.names if name for spell in (str, str.lower, str.upper)}
-    candidates = cells.iloc[:, :3].isin(names).any(axis=1)
+    if (cells.dtypes != TEXT).any():  # a second header would have made every column text
+        return []
+    candidates = cells.iloc[:, :2].isin(names).any(axis=1)
     found = []
     for position in np.flatnonzero(candidates):
         rows = cells.iloc[position : position + HEADER_ROWS].to_numpy(object, na_value="").tolist()
@@ -57,7 +67,9 @@ def _without_overlong_rows(
     body: pd.DataFrame, width: int, origin: str
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """A number beyond the last name means that a row's cells are not under their names."""
-    surplus = body.iloc[:, width:].dropna(how="all").stack().dropna()
+    if body.shape[1] <= width:
+        return body, ()
+    surplus = body.iloc[:, width:].dropna(how="all").astype(TEXT).stack().dropna()
     lines = surplus.index[[kind(cell) is Kind.NUMBER for cell in surplus]].unique(level=0)
     if not len(lines):
         return body, ()

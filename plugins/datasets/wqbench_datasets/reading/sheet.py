@@ -8,7 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from wqbench import InputError, suggest
-from wqbench_datasets.reading.numbers import TEXT, Numbers, decimal_mark, to_numbers
+from wqbench_datasets.reading.numbers import TEXT, Numbers, decimal_mark, to_numbers, unambiguous
 
 SAMPLE_ROWS = 500
 
@@ -44,10 +44,10 @@ class Sheet:
         raise InputError(f"{self.origin} has no column '{name}'. {suggest(name, self.names)}")
 
     def numbers(self, name: str) -> Numbers:
-        return to_numbers(self.cells[name], self._decimal_mark)
+        return to_numbers(self.cells[name], self.decimal_mark)
 
     @cached_property
-    def _decimal_mark(self) -> str | None:
+    def decimal_mark(self) -> str | None:
         text = self.cells.select_dtypes(exclude=["number", "datetime", "datetimetz", "bool"])
         return decimal_mark(pd.Series(self.sample[text.columns].to_numpy().ravel(), dtype=TEXT))
 
@@ -73,12 +73,16 @@ def join(sheets: Sequence[Sheet], origin: str) -> Sheet:
             units_of[name].add(unit)
     frames, units = [], {}
     spellings: dict[str, str] = {}
+    mixed_marks = len(sheets) > 1 and {".", ","} <= {sheet.decimal_mark for sheet in sheets}
     for sheet in sheets:
         labels = {n: f"{n} ({u})" for n, u in sheet.units.items() if len(units_of[n]) > 1}
         labels = {n: spellings.get(n.casefold(), labels.get(n, n)) for n in sheet.names}
         labels = dict(zip(labels, distinct(labels.values()), strict=True))
         spellings |= {n.casefold(): labels[n] for n in sheet.names if len(units_of[n]) < 2}
-        frames.append(sheet.cells.rename(columns=labels))
+        cells = sheet.cells
+        if mixed_marks and sheet.decimal_mark:
+            cells = cells.astype(TEXT).apply(unambiguous, mark=sheet.decimal_mark)
+        frames.append(cells.rename(columns=labels))
         units |= {labels[name]: unit for name, unit in sheet.units.items() if name in labels}
     notes = dict.fromkeys(note for sheet in sheets for note in sheet.notes)
     return Sheet(pd.concat(frames), origin, units, sheets[0].preamble, tuple(notes))

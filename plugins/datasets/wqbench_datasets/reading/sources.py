@@ -8,7 +8,8 @@ from zipfile import BadZipFile
 import pandas as pd
 
 from wqbench import InputError
-from wqbench_datasets.reading.delimited import HEAD_LINES, as_cells, read_text
+from wqbench_datasets.reading.cells import as_cells
+from wqbench_datasets.reading.delimited import HEAD_LINES, read_text
 from wqbench_datasets.reading.header import find_header
 from wqbench_datasets.reading.sections import split
 from wqbench_datasets.reading.sheet import Sheet, distinct, join
@@ -77,7 +78,7 @@ def _from_file(path: Path) -> list[Sheet]:
             return _from_parquet(path)
         if start == b"PK\x03\x04":
             return _from_workbook(path)
-        if not (found := read_text(path.read_bytes(), path.name)):
+        if not (found := read_text(path)):
             return []
         layout, cells = found
         return split(cells, layout.header, layout.rows, path.name)

@@ -40,9 +40,9 @@ class Clock:
         return time.tz_localize(_fixed(self.standard)).tz_convert(_fixed(self.offsets[row]))
 
     def step(self) -> pd.Timedelta | None:
-        gaps = np.diff(np.sort(self.times, kind="stable"))
+        gaps = np.diff(np.sort(self.times.view(np.int64), kind="stable"))
         gaps = gaps[gaps > 0]
-        return pd.Timedelta(np.quantile(gaps, 0.5, method="lower")) if len(gaps) else None
+        return pd.Timedelta(np.quantile(gaps, 0.5, method="lower"), "us") if len(gaps) else None
 
 
 def read_clock(
@@ -63,19 +63,13 @@ def read_clock(
         parsed = parse_stamps(pd.concat(texts), date_format, hint)
         times[written], notes = parsed.times, parsed.notes
         offsets[written] = _offsets(parsed.times, parsed.zones)
-    stated = np.zeros(len(times), bool)
     for stamps, start, end in zip(found, ends - sizes, ends, strict=True):
-        _fill(times[start:end], offsets[start:end], stamps)
-        stated[start:end] = ~np.isnan(offsets[start:end])
-        if general := zone or (stamps.zone if isinstance(stamps.zone, str) else None):
-            codes = np.where(stated[start:end], -1, 0)
-            given = _offsets(times[start:end], pd.Categorical.from_codes(codes, [general]))
-            offsets[start:end] = np.where(stated[start:end], offsets[start:end], given)
+        _fill(times[start:end], offsets[start:end], stamps, zone)
     return _on_standard_time(times, offsets, zone, notes)
 
 
-def _fill(times: Times, offsets: Floats, stamps: Stamps) -> None:
-    """Enter what a sheet knows row by row: typed times, and a column of zones."""
+def _fill(times: Times, offsets: Floats, stamps: Stamps, zone: str | None) -> None:
+    """Enter a sheet's typed times, and the zone of the rows that name none."""
     if stamps.times is not None:
         typed = pd.DatetimeIndex(stamps.times)
         times[:] = typed.tz_localize(None).to_numpy("M8[us]")
@@ -83,6 +77,10 @@ def _fill(times: Times, offsets: Floats, stamps: Stamps) -> None:
             offsets[:] = (times - typed.tz_convert(None).to_numpy("M8[us]")) / zones.HOUR
     if isinstance(stamps.zone, pd.Series) and np.isnan(offsets).all():
         offsets[:] = _offsets(times, pd.Categorical(stamps.zone.astype(TEXT)))
+    if general := zone or (stamps.zone if isinstance(stamps.zone, str) else None):
+        lacking = np.isnan(offsets)
+        everywhere = pd.Categorical([general]).repeat(lacking.sum())
+        offsets[lacking] = _offsets(times[lacking], everywhere)
 
 
 def _offsets(times: Times, names: pd.Categorical) -> Floats:
@@ -114,12 +112,12 @@ def _fixed(hours: float) -> timezone:
 def strays(times: Times) -> Bools:
     """Rows with a mistyped year: far from both neighbours, or few and far from all the rest."""
     stray = np.zeros(len(times), bool)
-    ordered = np.sort(times, kind="stable")
-    gaps = np.diff(ordered)
-    if len(times) < 8 or not gaps.any():
-        return stray
-    far = max(HALF_A_YEAR, 30 * np.median(gaps[gaps > 0]))
     moves = np.diff(times)
+    if len(times) < 8 or np.abs(moves).max() <= HALF_A_YEAR:
+        return stray
+    ordered = np.sort(times)
+    gaps = np.diff(ordered)
+    far = max(HALF_A_YEAR, 30 * np.median(gaps[gaps > 0]))
     if min((moves < 0).mean(), (moves > 0).mean()) < 0.1:
         leaps = np.abs(moves) > far
         stray[1:-1] = leaps[:-1] & leaps[1:] & (np.abs(times[2:] - times[:-2]) < far / 6)

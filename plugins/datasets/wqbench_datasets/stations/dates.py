@@ -31,7 +31,8 @@ REWRITES = (
     (r"^([^:]{6,}[ T_])(\d\d?)[-.h](\d\d)[-.m](\d\d)s?( [A-Za-z]+)?$", r"\1\2:\3:\4\5"),
     (r"^([^:]{6,}[ T_])(\d\d?)[.h](\d\d)( [A-Za-z]+)?$", r"\1\2:\3\4"),
     (r"^(\d+[-/.]\d+[-/.]\d+[ T_])(\d\d?)(\d\d)$", r"\1\2:\3"),
-    (r"^(\d+[-/.]\d+[-/.]\d+[ T_])(\d\d?)h?( ?[AaPp][Mm])?$", r"\1\2:00\3"),
+    (r"^(\d\d[A-Za-z]{3}\d+):", r"\1 "),
+    (r"^(\d+[-/.]\d+[-/.]\d+,?[ T_])(\d\d?)h?( ?[AaPp][Mm])?$", r"\1\2:00\3"),
 )
 DAY_AND_HOUR = r"^(?P<day>.*?)(?:,? +|[Tt_-])(?P<hour>\d\d?)$"
 PAST_THE_HOUR = (
@@ -50,8 +51,12 @@ class Parsed(NamedTuple):
 
 def parse_stamps(stamps: pd.Series, date_format: str | None, hint: str) -> Parsed:
     """`hint` is the column's heading, which settles the order if the dates themselves do not."""
+    if not date_format:
+        with suppress(pa.ArrowInvalid):  # plain ISO 8601 needs no judgement
+            times = pa.array(stamps).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
+            return Parsed(times, pd.Categorical.from_codes(np.full(len(times), -1, np.int8), []))
     days, day_of_row, seconds, zones = _take_apart(stamps)
-    clock = pd.to_timedelta((seconds * 1e6).round(), unit="us").to_numpy("m8[us]")
+    clock = (seconds * 1e6).round().astype("m8[us]")
     fields = [_fields(day) for day in days]
     calendars = {o: np.array([_date(f, o) for f in fields], "M8[us]") for o in ORDERS}
     if date_format:
@@ -96,7 +101,8 @@ def _take_apart(stamps: pd.Series) -> tuple[list[str], np.ndarray, Floats, pd.Ca
 
 
 def _extract(texts: pd.Index, pattern: str) -> pd.DataFrame:
-    groups = pa.table(pc.extract_regex(pa.array(texts), pattern))
+    found = pc.extract_regex(pa.array(texts), pattern)
+    groups = pa.table(found.flatten(), names=[group.name for group in found.type])
     return groups.to_pandas().astype(TEXT).replace("", pd.NA)
 
 

@@ -59,7 +59,8 @@ def labels(cells: pd.Series) -> pd.Categorical:
     """Each row's station. One left blank is the one above, and letter case does not count."""
     codes, names = pd.factorize(cells.ffill().bfill())
     first: dict[str, str] = {}
-    spelt = [first.setdefault(str(name).casefold(), str(name)) for name in names]
+    spaced = (" ".join(str(name).split()) for name in names)
+    spelt = [first.setdefault(name.casefold(), name) for name in spaced]
     return pd.Categorical(spelt, list(first.values())).take(codes)
 
 

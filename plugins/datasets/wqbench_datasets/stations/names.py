@@ -55,8 +55,8 @@ class Rule:
 
 PREFIX = "(water|surface|river|stream|sonde|exo|ysi|mean|avg|raw|corr?|adj)*"
 SUFFIX = (
-    r"(water|mean|avg|min|max|raw|corr?|adj|conc|val(ue)?|tot(al)?"
-    r"|deg|[cf]|mgl|ppm|[um]s(cm)?|[nf][tn]u|mm|\d)*"
+    r"(water|mean|med|avg|min|max|raw|corr?|adj|conc|val(ue)?|tot(al)?"
+    r"|mgl|ppm|[um]s(cm)?|[nf][tn]u|mm|\d)*"
 )
 CORRECTED = r"corr?(ected)?\b|adj(usted)?\b|\b(cal(ibrated)?|clean(ed)?|final|qa?qc|qcd?)\b"
 LESSER = r"raw\b|uncorr|unadj|\borig|(min|max)(imum)?\b|\b0000[12]\b"
@@ -97,11 +97,11 @@ RULES = (
         | dict.fromkeys(("00076", "61028", "63675", "63676"), "turbidity ntu"),
         units=(Unit(r"fnu\b", "FNU"), Unit(r"ftu\b", "FTU"), Unit(r"ntu\b", "NTU")),
     ),
-    Rule("ph", "^acidity$", "ph(wert|field)?", f"{A_TEMPERATURE}|soil", {"00400": "ph"}),
+    Rule("ph", "^acidity$", "p ?h(wert|field)?", f"{A_TEMPERATURE}|soil", {"00400": "ph"}),
     Rule(
         "temperature",
         stems=r"temperat|wassertemp|\bt[ew]? (deg ?)?[cf]\b|^(deg [cf]|celsius)$",
-        short="w?temp|wtmp|wt|tw|twater|tempw|sst|wtr ?temp",
+        short="w?temp(deg)?[cf]?|wtmp|wt|tw|twater|tempw|sst|wtr ?temp",
         unless=r"\b(a|p|int|case|met) temp|\bair|air\b|luft|lucht|panel|intern|logger|enclosure"
         r"|cabinet|board|ambient|soil|dew|bulb|baro|atmos|\b(ar|cpu|box|pcb)\b",
         codes={"00010": "water temperature deg c", "00011": "water temperature deg f"},
@@ -154,7 +154,7 @@ RULES = (
         codes={"00045": "rainfall inches"},
         units=(
             Unit(r"mm\b|millim", "mm"),
-            Unit(r"\bin(ch(es)?)?\b", "mm", 25.4),
+            Unit(r"inch|\bin( tot(al)?)?$", "mm", 25.4),
             Unit(r"\bcm\b", "mm", 10),
         ),
     ),

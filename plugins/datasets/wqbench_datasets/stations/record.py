@@ -124,17 +124,16 @@ def _without_repeats(rows: Rows, columns: list[Column]) -> tuple[list[Column], l
 def _on_order(rows: Rows) -> Iterator[str]:
     if len(rows.station_names) > 1:
         return
-    moves = np.diff(rows.clock.times)
+    moves = np.diff(rows.clock.times.view(np.int64))
     if (moves < 0).any():
         place = rows.place((moves < 0).argmax() + 1)
         yield f"Rows are out of order, first on {place}, and are sorted."
-        moves = np.diff(np.sort(rows.clock.times))
+        moves = np.diff(np.sort(rows.clock.times.view(np.int64)))
     moves = moves[moves > 0]
     if len(moves) >= 40:
-        early, late = (pd.Timedelta(np.median(end)) for end in np.array_split(moves, 4)[::3])
+        early, late = (np.median(end) / 60e6 for end in np.array_split(moves, 4)[::3])
         if not 0.8 < early / late < 1.25:
-            minutes = [f"{step.total_seconds() / 60:g}" for step in (early, late)]
-            yield f"The interval changes from {minutes[0]} to {minutes[1]} minutes."
+            yield f"The interval changes from {early:g} to {late:g} minutes."
 
 
 def _on_columns(columns: list[Column]) -> Iterator[str]:

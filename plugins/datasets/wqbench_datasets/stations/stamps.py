@@ -135,8 +135,7 @@ def _from_column(sheet: Sheet, name: str, clock: str | None) -> Stamps:
         _, highest, unit, zero, own_zone = count
         number = pd.Series(sheet.numbers(name).values, cells.index)
         since = pd.to_timedelta(number.where(number.between(0, 2 * highest)) * unit, unit="us")
-        cells = (pd.Timestamp(zero) + since).dt.round("s")
-        zone = own_zone or zone
+        cells = (pd.Timestamp(zero) + since).dt.round("s").dt.tz_localize(own_zone)
     if not clock and pd.api.types.is_datetime64_any_dtype(cells):
         return Stamps(names, times=cells, zone=zone)
     text = cells.astype(TEXT)

@@ -1,0 +1,116 @@
+"""Lines of delimited text to columns of cells, a block at a time."""
+
+import csv
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from wqbench_datasets.reading.numbers import TEXT, decimal_mark
+
+PADDING = " \t\u00a0\x1a\"'"
+STRING = pa.large_string()
+
+
+def read_cells(blocks: Iterable[str], separator: str, width: int, typed: bool) -> pd.DataFrame:
+    """A row for each line. If `typed`, plain decimals and ISO times do not stay text."""
+    columns: list[_Column] = []
+    count = 0
+    for block in blocks:
+        found = _read_block(block, separator, width)
+        columns += [_Column(count, typed) for _ in found[len(columns) :]]
+        for position, column in enumerate(columns):
+            column.add(
+                found[position] if position < len(found) else pa.nulls(len(found[0]), STRING)
+            )
+        count += len(found[0])
+    return pd.DataFrame(dict(enumerate(column.finish() for column in columns)), copy=False)
+
+
+def as_cells(frame: pd.DataFrame) -> pd.DataFrame:
+    """Any values as trimmed text."""
+    text = {name: pd.array(_trimmed(pa.array(frame[name].astype(TEXT))), TEXT) for name in frame}
+    return pd.DataFrame(text, index=frame.index)
+
+
+def _read_block(block: str, separator: str, width: int) -> list[pa.Array]:
+    """Arrow reads the rows of the usual `width` at speed, and hands back the others."""
+    odd: dict[int, list[str]] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.number - 1] = next(csv.reader([row.text[:100_000]], delimiter=separator), [])
+        return "skip"
+
+    names, data = list(map(str, range(width))), block.encode()
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(names, STRING),
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    )
+    if odd:
+        others = {
+            str(c): pa.array(
+                [row[c] or None if c < len(row) else None for row in odd.values()], STRING
+            )
+            for c in range(max(width, *map(len, odd.values())))
+        }
+        places = np.append(np.delete(np.arange(len(table) + len(odd)), list(odd)), list(odd))
+        table = pa.concat_tables([table, pa.table(others)], promote_options="default")
+        table = table.take(np.argsort(places))
+    return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+
+
+class _Column:
+    """Holds values while every cell is plain, which saves time and memory; after that, text."""
+
+    def __init__(self, empty_rows: int, typed: bool) -> None:
+        self.text = [pa.nulls(empty_rows, STRING)]
+        self.values = bytearray() if typed and not empty_rows else None
+        self.type = pa.timestamp("us")
+
+    def add(self, cells: pa.Array) -> None:
+        if self.values is not None:
+            if not self.values and decimal_mark(pd.Series(cells[:500], dtype=TEXT)) == ".":
+                self.type = pa.float64()
+            if (plain := self._plain(cells)) is not None:
+                self.values += plain.view(np.uint8).data
+                return
+            self.text, self.values = [pa.array(self.finish()).cast(STRING)], None
+        self.text.append(_trimmed(cells))
+
+    def finish(self) -> pd.Series:
+        if self.values is None:
+            return pd.Series(pd.array(pa.chunked_array(self.text), TEXT))
+        return pd.Series(
+            np.frombuffer(self.values, "f8" if self.type == pa.float64() else "M8[us]"), copy=False
+        )
+
+    def _plain(self, cells: pa.Array) -> np.ndarray | None:
+        """Not where a cell spells NaN, which must be counted, nor before any cell shows the type."""
+        with suppress(pa.ArrowInvalid):
+            values = cells.cast(self.type).to_numpy(zero_copy_only=False)
+            shown = self.values or cells.null_count < len(cells)
+            if shown and np.count_nonzero(np.isnan(values)) == cells.null_count:
+                return values
+        return None
+
+
+def _trimmed(cells: pa.Array) -> pa.Array:
+    cells = pc.utf8_trim(cells, PADDING)
+    empty = pc.equal(cells, "")
+    return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells

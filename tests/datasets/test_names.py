@@ -1,0 +1,79 @@
+import pytest
+from datasets.station_files import hourly, load, notes, readings
+
+from wqbench_datasets.stations.names import recognise, spell_out
+
+HEADINGS = {
+    "temperature": "Temp.|WaterTemp, °C (LGR S/N: 1)|T (deg C)|Wtemp_Inst|X_00010_00003|Temp_C_Avg"
+    "|Température de l'eau|Wassertemperatur|69928_00010|TempF|water_temperature|Temp(°C)",
+    "conductivity": "SpCond µS/cm|SC|EC|electric conductivity|Conduct [uS/cm]|06_00095|SPC-uS/cm"
+    "|Specific conductance at 25 °C|Leitfähigkeit|specificConductance|Sp Cond|EC25|C-mS/cm",
+    "dissolved_oxygen": "DO|ODO mg/L|RDO Concentration (mg/L) (1162719)|DO_mgl|disolved oxygen"
+    "|p00300|D.O. (ppm)|HDO mg/l|O2|DOmgL",
+    "ph": "pH|pH (pH) (1112896)|pH (std units)|pH-Wert|00400|pH_units",
+    "turbidity": "Turb|Turbidity+ NTU|07_63680|TurbMed|Trübung|FNU",
+    "flow": "Discharge (cfs)|Q (m3/s)|00060|streamflow",
+    "stage": "Gage height, feet|Water Level (m)|02_00065",
+    "rainfall": "Rain_mm_Tot|totprcp|Precipitation (in)|00045",
+    None: "ODO % sat|DO_Pct|DO SAT|04_00301|Oxygen Partial Pressure (Torr)|pH mV|AirTemp|PTemp_C"
+    "|Air Temperature|atemp|batteryVoltage|Q ()|cumprcp|Phosphate|DOC|Condition|Temp_Std|BOD"
+    "|Panel_Temp|Flow velocity|Battery level|DO (µmol/L)|Sal psu|TDS mg/L|Second",
+}
+
+
+@pytest.mark.parametrize("variable", HEADINGS)
+@pytest.mark.parametrize("case", [str, str.upper, str.lower])
+def test_usual_names_in_any_case(variable, case):
+    rules = {name: recognise(spell_out(case(name))) for name in HEADINGS[variable].split("|")}
+    assert [name for name, rule in rules.items() if (rule and rule.variable) != variable] == []
+
+
+@pytest.mark.parametrize(
+    ("heading", "given", "expected"),
+    [
+        ("SpCond (mS/cm)", 1.5, 1500),
+        ("SPCOND ΜS/CM", 1.5, 1.5),
+        ("EC_mScm", 1.5, 1500),
+        ("Conductivity mS/m", 40, 400),
+        ("Temp (°F)", 50, 10),
+        ("temp_f", 50, 10),
+        ("01_00011", 50, 10),
+        ("Rain (in)", 2, 50.8),
+        ("Rain in the last hour", 2, 2),
+    ],
+)
+def test_exact_conversions(heading, given, expected):
+    assert load(hourly(heading, given, given)).values[0, 0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("heading", ["DO (%)", "DO"])
+def test_percent_oxygen_is_not_oxygen(heading):
+    assert "dissolved_oxygen" not in load(hourly(f"ph,{heading}", "7,95", "7,48")).names
+
+
+def test_salinity_exposes_mislabelled_conductivity():
+    series = load(hourly("SpCond uS/cm,Sal psu", "27.2,16.6", "28,17.1"))
+    assert readings(series, "conductivity") == [27_200, 28_000]
+
+
+@pytest.mark.parametrize(
+    ("worse", "better"),
+    [("Cond", "SpCond"), ("ph", "ph_cor"), ("Turb_Raw", "Turb"), ("Temp_Max", "Temp_Avg")],
+)
+def test_one_of_two_columns_is_chosen_and_named(worse, better):
+    series = load(hourly(f"{worse},{better}", "5,7", "5,", "5,7"))
+    assert readings(series, series.names[0]) == [7, None, 7]
+    assert f"'{better}' is chosen over '{worse}'" in notes(series)
+    assert series.variables[1].role == "other"
+
+
+@pytest.mark.parametrize(
+    ("header", "roles"),
+    [
+        ("ph,flow,nitrate", ["target", "input", "other"]),
+        ("flow,nitrate,Battery V", ["input", "target", "other"]),
+        ("flow,RECORD,Battery V", ["target", "other", "other"]),
+    ],
+)
+def test_default_roles(header, roles):
+    assert [v.role for v in load(hourly(header, "7,1,2", "8,2,3")).variables] == roles
