@@ -1,11 +1,10 @@
 """Writing files so that a crash or a full disk leaves earlier content whole."""
 
-import os
 import re
 import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -35,8 +34,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def cannot_write(folder: Path, error: OSError) -> InputError:
     return InputError(
-        f"Cannot write to {folder}: {os.strerror(error.errno) if error.errno else error}. Make room "
-        "or choose another folder, then repeat the command: finished jobs are kept."
+        f"Cannot write to {folder}: {error.strerror or error}. Make room or choose another "
+        "folder, then repeat the command: finished jobs are kept."
     )
 
 
@@ -50,8 +49,15 @@ def require_writable(folder: Path) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as file:
-        file.write(text.encode())
+    write_together({path: text})
+
+
+def write_together(texts: Mapping[Path, str]) -> None:
+    """Replace no file until all are written, so that a full disk cannot mix old and new."""
+    with ExitStack() as renames:
+        for path, text in texts.items():
+            with renames.enter_context(replacing(path)) as file:
+                file.write(text.encode(errors="replace"))
 
 
 def csv_text(table: pd.DataFrame) -> str:

@@ -1,23 +1,20 @@
 """Everything that a run will do, settled before any work starts."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
-
-import cloudpickle
 
 from wqbench.core.metric import Metric
 from wqbench.core.model import Model
 from wqbench.core.training import Training
-from wqbench.errors import InputError, describe
+from wqbench.errors import ContractError, InputError, describe
 from wqbench.jobs.job import Job
-from wqbench.jobs.keys import digest, is_loose
+from wqbench.jobs.keys import Fingerprint, digest, fingerprint
 from wqbench.jobs.stages import Stage
 from wqbench.numerics import resolve_device
 from wqbench.plugins.entries import Entry, ModelChoice, choose, flatten
-from wqbench.plugins.registry import Registry
+from wqbench.plugins.registry import BUILT_IN, Registry, owner_of
 from wqbench.protocols.schema import Protocol
 from wqbench.tasks.base import Task, Trial
 
@@ -54,6 +51,8 @@ def choose_entries(
         raise InputError("Only a generated dataset, such as synthetic, has an oracle.")
     others = [item for item in wanted if not (isinstance(item, str) and item.lower() == ORACLE)]
     entries = choose([task.reference, *others], registry, task.name)
+    if any(entry.name == ORACLE for entry in entries):
+        raise InputError(f"The name '{ORACLE}' is kept for a dataset's own forecast. Rename yours.")
     return [*entries, Entry(ORACLE, oracle)] if oracle and names & {"all", ORACLE} else entries
 
 
@@ -71,10 +70,10 @@ class Planner:
         self.task, self.registry, self.device = task, registry, resolve_device(device)
         self.seeds = range(protocol.seed, protocol.seed + protocol.seeds)
         self.trainings: list[Training] = []
-        self.slots: list[tuple[Trial, int, str]] = []
+        self.slots: list[tuple[Trial, int, Fingerprint]] = []
         for trial in trials:
             self.trainings.append(trial.training)
-            asked = digest(Job, type(trial), self.trainings[-1], trial.question, self.device)
+            asked = fingerprint(Job, type(trial), self.trainings[-1], trial.question, self.device)
             self.slots += [(trial, seed, asked) for seed in self.seeds]
 
     def row(self, entry: Entry) -> Row:
@@ -83,26 +82,32 @@ class Planner:
         try:
             stage = Stage.plan(entry.model, self.registry, self.task)
             reason = next(filter(None, map(stage.declines, self.trainings)), None)
+            _require_plain_traits(entry.model)
         except (Exception, SystemExit) as error:
             return Row(entry.name, "broken", describe(error))
         if reason:
             return Row(entry.name, "declined", str(reason))
-        _ship_loose_code(stage)
+        owner = owner_of(stage.models())
         jobs = [
-            Job(entry.name, stage, trial, seed, self.device, digest(stage.key, asked, seed))
+            Job(
+                name=entry.name,
+                stage=stage,
+                trial=trial,
+                seed=seed,
+                device=self.device,
+                key=digest(stage.key, asked.key, seed),
+                versions=stage.versions | asked.versions,
+                owner=owner,
+            )
             for trial, seed, asked in self.slots
         ]
-        row = Row(entry.name, pretrained=entry.model.pretrained, jobs=jobs)
-        return replace(row, status="reference") if entry.name == ORACLE else row
+        status = "reference" if entry.name == ORACLE else "ranked"
+        return Row(entry.name, status, pretrained=entry.model.pretrained, jobs=jobs)
 
 
-def _ship_loose_code(stage: Stage) -> None:
-    """Workers cannot import a notebook or a stray file, so its classes travel with the job."""
-    for cls in type(stage.model).__mro__:
-        if is_loose(cls.__module__) and cls.__module__ in sys.modules:
-            cloudpickle.register_pickle_by_value(sys.modules[cls.__module__])
-    for earlier in stage.upstream:
-        _ship_loose_code(earlier)
+def _require_plain_traits(model: Model[Any]) -> None:
+    if not isinstance(model.cost, int | float) or not isinstance(model.pretrained, bool):
+        raise ContractError("Its `cost` must be a number, and its `pretrained` True or False.")
 
 
 def choose_metrics(
@@ -113,8 +118,11 @@ def choose_metrics(
     broken = {}
     for plugin in registry.of("metric", task.name):
         try:
-            groups[plugin.package][plugin.spec.name] = plugin.load()()
+            metric = plugin.load()()
+            if metric.better not in ("lower", "higher", None):
+                raise ContractError('its `better` must be "lower", "higher" or None')
+            groups[plugin.package][plugin.spec.name] = metric
         except (Exception, SystemExit) as error:
             broken[plugin.spec.name] = describe(error)
-    groups["wqbench"] |= task.extra_metrics()
+    groups[BUILT_IN] |= task.extra_metrics()
     return [group for group in groups.values() if group], broken

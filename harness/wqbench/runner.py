@@ -1,18 +1,22 @@
 """Doing a plan's work: first every job, then the scoring, each only where the store lacks it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import partial
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 from typing import Any
 
 from wqbench.core.metric import Metric
-from wqbench.jobs.backends import Backend, InProcess, WorkFailed
-from wqbench.jobs.job import Job
-from wqbench.jobs.keys import digest
-from wqbench.jobs.pool import Pool, default_slots
+from wqbench.errors import InputError
+from wqbench.jobs.backends import Backend, InProcess, Work, WorkFailed
+from wqbench.jobs.job import EDITED, Job, marked
+from wqbench.jobs.keys import digest, fingerprint
+from wqbench.jobs.pool import Pool
+from wqbench.jobs.resources import default_slots
 from wqbench.jobs.store import Store, Stored
 from wqbench.options import ExecutionOptions
 from wqbench.plan import Row
+from wqbench.plugins.registry import owner_of
 from wqbench.scoring import Scorecard, score
 from wqbench.tasks.base import Task
 
@@ -32,22 +36,44 @@ class Progress:
 
 def open_backend(options: ExecutionOptions) -> Backend:
     if options.jobs == 0:
+        if options.timeout or options.scheduler:
+            other = "--timeout" if options.timeout else "--scheduler"
+            raise InputError(
+                f"{other} needs worker processes, and --jobs 0 has none. Leave one of them out."
+            )
         return InProcess()
-    return Pool(options.jobs or default_slots(), options.timeout)
+    if not options.scheduler:
+        return Pool(options.jobs or default_slots(), options.timeout)
+    if not find_spec("distributed"):
+        raise InputError("--scheduler needs Dask. Install it: pip install 'wqbench[cluster]'.")
+    from wqbench.jobs.cluster import Cluster
+
+    return Cluster(options.scheduler, options.jobs, options.timeout)
 
 
-@dataclass(frozen=True)
-class Scoring:
-    """One group of metrics on one model's predictions under one seed."""
+@dataclass(frozen=True, eq=False)
+class Scoring(Work[Stored]):
+    """One group of metrics on one model's predictions of every fold."""
+
+    task: Task
+    metrics: dict[str, Metric]
+    export: bool
+    predictions: Sequence[Stored] = ()
+
+    def __call__(self) -> Stored:
+        return marked(score(self.task, self.predictions, self.metrics, self.export), self.versions)
+
+
+@dataclass
+class Sheet:
+    """A scoring that one row needs for one seed, and the card that it gives."""
 
     row: Row
     seed: int
-    metrics: dict[str, Metric]
+    jobs: list[Job]
+    scoring: Scoring
     key: str
-
-    @property
-    def jobs(self) -> list[Job]:
-        return [job for job in self.row.jobs if job.seed == self.seed]
+    card: Scorecard = field(default_factory=Scorecard)
 
 
 @dataclass
@@ -60,11 +86,10 @@ class Runner:
     records: list[dict[str, Any]] = field(default_factory=list)
     logs: dict[str, str] = field(default_factory=dict)
     metric_problems: dict[str, str] = field(default_factory=dict)
+    _uncached: dict[str, Stored] = field(default_factory=dict)
 
     def run_jobs(self, rows: Sequence[Row]) -> None:
-        # What others build on comes first, and then the longest, so that no core idles at the end.
-        jobs = [job for row in rows for job in row.jobs]
-        jobs.sort(key=lambda job: (job.stage.depth, -job.stage.model.cost, -job.trial.fold))
+        jobs = sorted((job for row in rows for job in row.jobs), key=_urgency)
         self.progress.phase("Fitting", len(jobs))
         self.records = list(self.backend.each(self._run_job, jobs))
         self.records.sort(key=lambda record: (record["model"], record["fold"], record["seed"]))
@@ -77,22 +102,25 @@ class Runner:
         label = f"{job.name} fold {job.trial.fold} seed {job.seed}"
         record = {"model": job.name, "fold": job.trial.fold, "seed": job.seed, "key": job.key}
         try:
-            stored = self.store.get("forecasts", job.key)
-            record["status"] = "cached" if stored else "done"
-            if stored is None:
+            if cached := self.store.record("forecasts", job.key):
+                record |= {"status": "cached"} | cached
+            else:
                 self.progress.started(label)
-                stored = self.prediction(job)
-            record |= stored.record
+                record |= {"status": "done"} | self.prediction(job).record
         except WorkFailed as failure:
             record |= {"status": failure.status, "reason": failure.reason}
-            self.logs[label] = f"{failure.reason}\n\n{failure.log}"
+            self._log(job.name, label, failure)
         self.progress.finished(label, str(record["status"]), str(record.get("reason", "")))
         return record
 
     def prediction(self, job: Job) -> Stored:
         """The job's result, from the store if it is there. Failures are never stored."""
-        if not (stored := self.store.get("forecasts", job.key)):
-            stored = self.backend.call(job)
+        if stored := self._uncached.get(job.key) or self.store.get("forecasts", job.key):
+            return stored
+        stored = self.backend.call(job)
+        if EDITED in stored.record:
+            self._uncached[job.key] = stored
+        else:
             self.store.put("forecasts", job.key, stored)
         return stored
 
@@ -100,49 +128,63 @@ class Runner:
         self, task: Task, rows: Sequence[Row], groups: list[dict[str, Metric]], export: bool
     ) -> dict[str, list[tuple[int, Scorecard]]]:
         """Each healthy row's scorecards, with their seeds."""
-        basis = [
-            digest(score, type(task), vars(task), _identify(group), export) for group in groups
-        ]
-        work = [
-            Scoring(row, seed, group, digest(key, [j.key for j in row.jobs if j.seed == seed]))
-            for row in rows
-            if row.healthy
-            for seed in sorted({job.seed for job in row.jobs})
-            for group, key in zip(groups, basis, strict=True)
-        ]
-        self.progress.phase("Scoring", len(work))
-        done = dict(self.backend.each(partial(self._score, task, export), enumerate(work)))
+        sheets = [sheet for group in groups for sheet in _sheets(task, rows, group, export)]
+        self.progress.phase("Scoring", len(sheets))
+        list(self.backend.each(self._fill, sheets))
         cards: dict[str, list[tuple[int, Scorecard]]] = {}
-        for position, scoring in enumerate(work):
-            if scoring.row.healthy:
-                cards.setdefault(scoring.row.name, []).append((scoring.seed, done[position]))
+        for sheet in sheets:
+            self.metric_problems |= sheet.card.problems
+            if sheet.row.healthy:
+                cards.setdefault(sheet.row.name, []).append((sheet.seed, sheet.card))
         return cards
 
-    def _score(self, task: Task, export: bool, item: tuple[int, Scoring]) -> tuple[int, Scorecard]:
-        position, scoring = item
-        label, status, reason = f"{scoring.row.name} scores seed {scoring.seed}", "cached", ""
+    def _fill(self, sheet: Sheet) -> None:
+        row, scoring = sheet.row, sheet.scoring
+        what = next(iter(scoring.metrics)) if scoring.owner else "scores"
+        label, status, reason = f"{row.name} {what} seed {sheet.seed}", "cached", ""
         try:
-            if not (stored := self.store.get("scores", scoring.key)):
+            if not (stored := self.store.get("scores", sheet.key)):
                 self.progress.started(label)
-                predictions = [self.prediction(job) for job in scoring.jobs]
-                stored = self.backend.call(
-                    partial(score, task, predictions, scoring.metrics, export)
-                )
-                status = "done"
-                if not stored.record["problems"]:
-                    self.store.put("scores", scoring.key, stored)
-            card = Scorecard.restored(stored)
+                stored, status = self._score(sheet), "done"
+            sheet.card = Scorecard.restored(stored)
         except WorkFailed as failure:
             status, reason = failure.status, failure.reason
-            self.logs[label] = f"{reason}\n\n{failure.log}"
-            if task.tested_metrics[0] in scoring.metrics:
-                scoring.row.status, scoring.row.note, card = status, reason, Scorecard()
+            self._log(row.name, label, failure)
+            if scoring.task.tested_metrics[0] in scoring.metrics:
+                row.status, row.note = status, reason
             else:
-                card = Scorecard(problems=dict.fromkeys(scoring.metrics, reason))
-        self.metric_problems |= card.problems
+                sheet.card.problems = dict.fromkeys(scoring.metrics, reason)
         self.progress.finished(label, status, reason)
-        return position, card
+
+    def _score(self, sheet: Sheet) -> Stored:
+        predictions = [self.prediction(job) for job in sheet.jobs]
+        stored = self.backend.call(replace(sheet.scoring, predictions=predictions))
+        edited = any(EDITED in result.record for result in (stored, *predictions))
+        if not (edited or stored.record["problems"]):
+            self.store.put("scores", sheet.key, stored)
+        return stored
+
+    def _log(self, name: str, label: str, failure: WorkFailed) -> None:
+        # A label becomes a file name, which may lose brackets, letter case and its middle.
+        tag = "" if re.fullmatch(r"[a-z0-9]{1,20}(-[a-z0-9]{1,20}){0,2}", name) else digest(name)
+        self.logs[f"{label} {tag[:6]}".strip()] = f"{label}: {failure.reason}\n\n{failure.log}"
 
 
-def _identify(metrics: dict[str, Metric]) -> list[object]:
-    return [(name, type(metric), vars(metric)) for name, metric in metrics.items()]
+def _urgency(job: Job) -> tuple[Any, ...]:
+    """What others build on comes first, and then the longest, so that no core idles at the end.
+
+    Jobs of one owner stay together, because a change of owner costs a new worker.
+    """
+    return job.owner, job.stage.depth, -job.stage.model.cost, -job.trial.fold
+
+
+def _sheets(
+    task: Task, rows: Sequence[Row], metrics: dict[str, Metric], export: bool
+) -> Iterator[Sheet]:
+    key, versions = fingerprint(score, task, metrics, export)
+    owner = owner_of(metrics.values())
+    scoring = Scoring(task, metrics, export, versions=versions, owner=owner, timed=bool(owner))
+    for row in rows:
+        for seed in sorted({job.seed for job in row.jobs if row.healthy}):
+            jobs = [job for job in row.jobs if job.seed == seed]
+            yield Sheet(row, seed, jobs, scoring, digest(key, [job.key for job in jobs]))

@@ -4,14 +4,30 @@ import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeVar
 
 from wqbench.errors import describe
+from wqbench.jobs.sources import Versions
 from wqbench.numerics import one_thread
 from wqbench.tasks.base import AuditError
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Work(ABC, Generic[R]):
+    """Self-contained, so that it can be sent to another process or machine."""
+
+    versions: Versions
+    """The code that the machine must have."""
+    owner: str
+    """Names the outside plugins that it runs. It is empty if all are built in."""
+    timed: bool = True
+
+    @abstractmethod
+    def __call__(self) -> R: ...
 
 
 class WorkFailed(Exception):
@@ -20,6 +36,9 @@ class WorkFailed(Exception):
     def __init__(self, status: str, reason: str, log: str) -> None:
         super().__init__(status, reason, log)
         self.status, self.reason, self.log = status, reason, log
+
+    def __str__(self) -> str:
+        return self.reason
 
     @classmethod
     def of(cls, error: BaseException) -> "WorkFailed":
@@ -34,7 +53,7 @@ class Backend(ABC):
     slots: int
 
     @abstractmethod
-    def call(self, work: Callable[[], R]) -> R:
+    def call(self, work: Work[R]) -> R:
         """Do the work and return its result, or raise `WorkFailed`."""
 
     def close(self) -> None:  # noqa: B027
@@ -61,7 +80,7 @@ class InProcess(Backend):
 
     slots = 1
 
-    def call(self, work: Callable[[], R]) -> R:
+    def call(self, work: Work[R]) -> R:
         try:
             return work()
         except (Exception, SystemExit) as error:

@@ -1,146 +1,170 @@
 """Cache keys: a hash of everything that shapes a result, data and code alike."""
 
+import copyreg
 import dis
 import functools
 import hashlib
-import sys
 from collections.abc import Iterator, Mapping
-from importlib.metadata import entry_points
-from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from contextlib import suppress
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 
-from wqbench.jobs.sources import is_library, library_version, module_fingerprint
+from wqbench.core.metric import Metric
+from wqbench.core.model import Model
+from wqbench.jobs.sources import Versions, dependencies, is_loose
 
 PLAIN = (type(None), bool, int, float, complex, str, bytes, np.generic, pd.Timestamp, pd.Timedelta)
-BOOKKEEPING = {"__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__", "_abc_impl"}
-BOOKKEEPING |= {"__slotnames__", "__abstractmethods__", "__annotations__", "__orig_bases__"}
-BOOKKEEPING |= {"__dataclass_fields__", "__dataclass_params__", "__parameters__", "__repr__"}
+BOOKKEEPING = {
+    *("__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__", "__slotnames__"),
+    *("__annotations__", "__annotate_func__", "__annotations_cache__", "__orig_bases__"),
+    *("__dataclass_fields__", "__dataclass_params__", "__parameters__", "__repr__"),
+    *("__abstractmethods__", "_abc_impl"),
+}
+
+
+class Fingerprint(NamedTuple):
+    """A key, and the modules and libraries that went into it."""
+
+    key: str
+    versions: Versions
+
+
+def fingerprint(*things: object) -> Fingerprint:
+    """Equal for equal content, in any process. Classes and functions count by their code."""
+    hasher = _Hasher()
+    hasher.add(things)
+    hasher.add(sorted(hasher.versions.items()))
+    return Fingerprint(hasher.hashed.hexdigest()[:32], hasher.versions)
 
 
 def digest(*things: object) -> str:
-    """Equal for equal content, in any process. Classes and functions count by their code."""
-    hashed = hashlib.sha256()
-    for part in _Describer().parts(things):
-        data = part.encode() if isinstance(part, str) else part
-        hashed.update(b"%d:" % len(data) + data)
-    return hashed.hexdigest()[:32]
+    return fingerprint(*things).key
 
 
-def is_loose(module: str) -> bool:
-    """Whether a module is a script, a notebook or a file of ideas, and not part of a plugin."""
-    package = module.partition(".")[0]
-    if package in _plugin_packages(tuple(sys.path)):
-        return False
-    loaded = sys.modules.get(package)
-    return package == "__main__" or not _installed(package, loaded)
-
-
-def _installed(package: str, loaded: ModuleType | None) -> bool:
-    filename = getattr(loaded, "__file__", None) or ""
-    in_place = "site-packages" in filename or "dist-packages" in filename
-    return package in sys.stdlib_module_names or in_place
-
-
-@functools.cache
-def _plugin_packages(_path: tuple[str, ...]) -> set[str]:
-    return {"wqbench", *(point.module.partition(".")[0] for point in entry_points(group="wqbench"))}
-
-
-class _Describer:
-    """Plugins count by their modules' source, and loose code by just the objects that it uses.
+class _Hasher:
+    """Packages count by their modules' source, and loose code by just the objects that it uses.
 
     So editing one class in a file or a notebook leaves the results of its neighbours valid.
     """
 
     def __init__(self) -> None:
-        self.seen: dict[int, object] = {}
-        self.modules: set[str] = set()
+        self.hashed = hashlib.sha256()
+        self.versions: Versions = {}
+        self.modules: set[tuple[str, bool]] = set()
+        self.code: dict[int, tuple[int, object]] = {}
+        self.enclosing: list[int] = []
 
-    def parts(self, thing: Any) -> Iterator[str | bytes]:
-        if isinstance(thing, PLAIN):
-            yield repr(thing)
-        elif isinstance(thing, np.ndarray) and thing.dtype != object:
-            yield from (f"{thing.dtype}{thing.shape}", thing.tobytes())
-        elif isinstance(thing, tuple | list):
-            yield f"{len(thing)} items"
-            for item in thing:
-                yield from self.parts(item)
-        elif isinstance(thing, Mapping):
-            yield from self.parts(list(thing.items()))
-        elif isinstance(thing, set | frozenset):
-            yield from sorted(map(digest, thing))
-        elif isinstance(thing, CodeType):
-            yield from self.parts([thing.co_code, thing.co_consts, thing.co_names])
+    def add(self, thing: Any) -> None:
+        if isinstance(thing, PLAIN) and not is_loose(type(thing).__module__):
+            self._write(repr(thing).encode())
+        elif type(thing) is np.ndarray and not thing.dtype.hasobject:
+            self._write(f"{thing.dtype}{thing.shape}".encode() + thing.tobytes())
         elif isinstance(thing, type | FunctionType | ModuleType):
-            yield from self._code(thing)
-        elif id(thing) not in self.seen:
-            self.seen[id(thing)] = thing
-            yield from self.parts(_contents(thing))
-            del self.seen[id(thing)]
+            self._add_code(thing)
+        elif id(thing) in self.enclosing:
+            self._write(b"cycle")
+        else:
+            self.enclosing.append(id(thing))
+            parts = thing if type(thing) in (tuple, list) else _contents(thing)
+            self._write(f"{type(thing).__name__} of {len(parts)}".encode())
+            for part in parts:
+                self.add(part)
+            self.enclosing.pop()
 
-    def _code(self, thing: Any) -> Iterator[str | bytes]:
-        module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or "builtins"
-        yield getattr(thing, "__qualname__", module)
-        if isinstance(thing, ModuleType) or not is_loose(module):
-            yield from self._module(module)
-        if isinstance(thing, ModuleType) or id(thing) in self.seen:
+    def _write(self, data: bytes) -> None:
+        self.hashed.update(b"%d:" % len(data) + data)
+
+    def _add_code(self, thing: Any) -> None:
+        if id(thing) in self.code:
+            self._write(b"code %d" % self.code[id(thing)][0])
             return
-        self.seen[id(thing)] = thing
-        if isinstance(thing, type) and is_loose(module):
-            own = {key: value for key, value in vars(thing).items() if key not in BOOKKEEPING}
-            yield from self.parts([thing.__bases__, sorted(own.items())])
-        elif isinstance(thing, FunctionType) and is_loose(module):
-            names, imports = _uses(thing.__code__)
-            used = {name: thing.__globals__[name] for name in names if name in thing.__globals__}
-            enclosed = [cell.cell_contents for cell in thing.__closure__ or ()]
-            yield from self.parts([thing.__code__, thing.__defaults__, thing.__kwdefaults__])
-            yield from self.parts([used, enclosed])
-            for imported in imports:
-                yield from self._module(imported)
+        self.code[id(thing)] = len(self.code), thing  # holding it keeps its id from being reused
+        module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or "builtins"
+        if not is_loose(module):
+            self.add([module, getattr(thing, "__qualname__", "")])
+            self._depend_on(module, isinstance(thing, type) and issubclass(thing, Model | Metric))
+            if "<locals>" not in getattr(thing, "__qualname__", ""):
+                return
+        if isinstance(thing, FunctionType):
+            self._add_function(thing)
+        elif isinstance(thing, type):
+            own = sorted(item for item in vars(thing).items() if item[0] not in BOOKKEEPING)
+            self.add([thing.__qualname__, thing.__bases__, own])
+        else:
+            self.add([item for item in vars(thing).items() if not item[0].startswith("__")])
 
-    def _module(self, module: str) -> Iterator[str]:
-        if module not in self.modules:
-            self.modules.add(module)
-            yield from _fingerprint(module)
+    def _add_function(self, function: FunctionType) -> None:
+        self.add([function.__code__, function.__defaults__, function.__kwdefaults__])
+        self.add(function.__closure__)
+        if not is_loose(function.__globals__.get("__name__", "")):
+            return
+        imported = ""
+        for step in _instructions(function.__code__):
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval != "__name__":
+                self.add(function.__globals__.get(step.argval))
+            elif step.opname == "IMPORT_NAME":
+                self._depend_on(imported := step.argval)
+            elif step.opname == "IMPORT_FROM":
+                self._depend_on(f"{imported}.{step.argval}")
 
-
-def _fingerprint(module: str) -> list[str]:
-    package = module.partition(".")[0]
-    if package not in _plugin_packages(tuple(sys.path)) and is_library(package):
-        return [library_version(package)]
-    return module_fingerprint(module)
-
-
-def _contents(thing: Any) -> object:
-    """What an object is made of, as plainer objects."""
-    if isinstance(thing, staticmethod | classmethod | MethodType):
-        return thing.__func__
-    if isinstance(thing, property):
-        return thing.fget
-    if isinstance(thing, functools.cached_property):
-        return thing.func
-    if isinstance(thing, pd.DataFrame | pd.Series):
-        return thing.to_csv()
-    if hasattr(thing, "__wrapped__"):
-        return thing.__wrapped__
-    if hasattr(thing, "__dataclass_fields__") or hasattr(thing, "__pydantic_fields__"):
-        return [type(thing), vars(thing)]
-    if is_loose(type(thing).__module__) and hasattr(thing, "__dict__"):
-        return [type(thing), vars(thing)]
-    return [type(thing), cloudpickle.dumps(thing)]
+    def _depend_on(self, module: str, by_source: bool = False) -> None:
+        if (module, by_source) not in self.modules:
+            self.modules.add((module, by_source))
+            self.versions |= dependencies(module, by_source)
 
 
-def _uses(code: CodeType) -> tuple[list[str], list[str]]:
-    """The global names and the modules that a function and its inner functions use."""
-    steps = list(dis.get_instructions(code))
-    names = [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
-    imports = [step.argval for step in steps if step.opname == "IMPORT_NAME" and step.argval]
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            more_names, more_imports = _uses(inner)
-            names, imports = names + more_names, imports + more_imports
-    return names, imports
+            yield from _instructions(inner)
+
+
+def _contents(thing: Any) -> list[Any]:
+    """What an object is made of, as plainer objects."""
+    match thing:
+        case Mapping():
+            return [type(thing), *thing.items()]
+        case set() | frozenset():
+            return sorted(thing, key=digest)
+        case CodeType():
+            names = thing.co_names, thing.co_varnames, thing.co_argcount
+            return [thing.co_code, thing.co_consts, thing.co_exceptiontable, names]
+        case CellType():
+            with suppress(ValueError):  # a variable that has no value yet
+                return [thing.cell_contents]
+        case MethodType():
+            return [thing.__func__, thing.__self__]
+        case property():
+            return [thing.fget, thing.fset]
+        case functools.cached_property():
+            return [thing.func]
+        case pd.DataFrame() | pd.Series():
+            return [thing.to_csv()]
+    if hasattr(thing, "__wrapped__"):
+        return [type(thing), thing.__wrapped__]
+    if hasattr(thing, "shape") and hasattr(thing, "tolist"):  # a tensor pickles its address
+        return [type(thing), thing.tolist()]
+    return [type(thing), *_as_pickled(thing)]
+
+
+def _as_pickled(thing: Any) -> list[Any]:
+    """The parts from which pickle would rebuild it. Pickle's bytes differ between processes."""
+    reduce = copyreg.dispatch_table.get(type(thing))
+    try:
+        reduced = reduce(thing) if reduce else thing.__reduce_ex__(4)
+    except Exception:  # a lock or an open file, which has no content to speak of
+        return []
+    if isinstance(reduced, str):
+        return [reduced]
+    parts = [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    if len(parts) > 2 and isinstance(parts[2], dict):
+        parts[2] = [item for item in parts[2].items() if not _is_memo(type(thing), item[0])]
+    return parts
+
+
+def _is_memo(cls: type, attribute: object) -> bool:
+    return isinstance(getattr(cls, str(attribute), None), functools.cached_property)

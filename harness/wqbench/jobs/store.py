@@ -3,16 +3,18 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from filelock import FileLock
 
 from wqbench.core.arrays import Arrays
-from wqbench.files import cannot_write, replacing
+from wqbench.files import replacing
+from wqbench.jobs.clock import PATIENCE, clock
 from wqbench.locations import cache_dir
 
 Shelf = Literal["fits", "forecasts", "scores"]
@@ -34,31 +36,44 @@ class Store:
         return self.root / shelf / f"{key}.npz"
 
     def get(self, shelf: Shelf, key: str) -> Stored | None:
-        path = self.path(shelf, key)
+        return self._read(self.path(shelf, key), with_arrays=True)
+
+    def record(self, shelf: Shelf, key: str) -> dict[str, Any] | None:
+        """An entry's record alone. Damage within its arrays shows only to `get`."""
+        stored = self._read(self.path(shelf, key), with_arrays=False)
+        return stored.record if stored else None
+
+    def put(self, shelf: Shelf, key: str, entry: Stored) -> None:
+        with replacing(self.path(shelf, key)) as file, ZipFile(file, "w") as archive:
+            archive.writestr(RECORD, json.dumps([entry.record, list(entry.arrays)]))
+            for name, values in entry.arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
+
+    @contextmanager
+    def claim(self, key: str) -> Iterator[None]:
+        """Hold while making a fit, so that others wait for it. A killed holder lets go."""
+        with ExitStack() as stack:
+            # Without the lock the fit is only made twice, so no trouble with it is fatal.
+            with clock.paused(), suppress(OSError, NotImplementedError):
+                stack.enter_context(FileLock(self.root / "locks" / key, timeout=0.9 * PATIENCE))
+            yield
+
+    def _read(self, path: Path, with_arrays: bool) -> Stored | None:
         try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-                arrays = dict(archive)
-            record = json.loads(arrays.pop(RECORD).tobytes())
+            with ZipFile(path) as archive:
+                record, names = json.loads(archive.read(RECORD))
+                arrays = {name: _array(archive, name) for name in names if with_arrays}
         except Exception:  # damage shows as any of a dozen errors, the checksum's among them
             return None
         with suppress(OSError):
             os.utime(path)  # pruning goes by last use
         return Stored(record, arrays)
 
-    def put(self, shelf: Shelf, key: str, entry: Stored) -> None:
-        record = np.frombuffer(json.dumps(entry.record).encode(), np.uint8)
-        with replacing(self.path(shelf, key)) as file:
-            np.savez(file, allow_pickle=False, **entry.arrays, **{RECORD: record})
 
-    @contextmanager
-    def claim(self, key: str) -> Iterator[None]:
-        """Hold while making a fit, so that others wait for it. A killed holder lets go."""
-        lock = FileLock(self.root / "locks" / key)
-        try:
-            lock.acquire()
-        except OSError as error:
-            raise cannot_write(self.root, error) from error
-        try:
-            yield
-        finally:
-            lock.release()
+def _array(archive: ZipFile, name: str) -> np.ndarray:
+    with archive.open(f"{name}.npy") as member:
+        values = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):  # the checksum is tested only at the end
+            raise BadZipFile(name)
+    return values

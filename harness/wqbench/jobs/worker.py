@@ -3,38 +3,43 @@
 import faulthandler
 import os
 import pickle
-import threading
-from queue import SimpleQueue
+from contextlib import suppress
+from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
 from wqbench.jobs.backends import WorkFailed
+from wqbench.jobs.clock import clock
+from wqbench.jobs.guard import kill_family
 
 
 def main() -> None:
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests, replies, log = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)
     # What a plugin prints goes to the log, and what it reads is empty: the pipes stay ours.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    faulthandler.enable()
-    inbox: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    while True:
-        request = inbox.get()
-        try:
-            reply = pickle.dumps(pickle.loads(request)())
-        except BaseException as error:
-            reply = pickle.dumps(WorkFailed.of(error))
-        replies.write(reply)
-        replies.flush()
-
-
-def _listen(requests: BinaryIO, inbox: SimpleQueue[bytes]) -> None:
-    """The pipe closes when the run ends or is killed, and then so does this process."""
+    faulthandler.enable(log)
+    with suppress(OSError):  # should Linux run out of memory, it then ends a worker, not the run
+        Path("/proc/self/oom_score_adj").write_text("1000")
     try:
-        while True:
-            inbox.put(pickle.load(requests))
+        while requests.peek(1):
+            replies.write(_answer(requests, log))
+            replies.flush()
     finally:
-        os._exit(0)
+        kill_family(psutil.Process())
+
+
+def _answer(requests: BinaryIO, log: int) -> bytes:
+    timeout, parcel = pickle.load(requests)
+    try:
+        work = pickle.loads(parcel)
+        del parcel
+        with clock.limit(timeout, log):
+            result = work()
+        return pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
+    except BaseException as error:
+        return pickle.dumps(WorkFailed.of(error))
 
 
 if __name__ == "__main__":

@@ -1,15 +1,13 @@
 """From the user's choice of models to the rows of a leaderboard."""
 
-import importlib.util
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from wqbench.core.model import Classifier, Forecaster, Model
-from wqbench.core.training import derive_seed
-from wqbench.errors import ContractError, InputError, describe, suggest
+from wqbench.errors import ContractError, InputError, describe
+from wqbench.jobs.keys import digest
+from wqbench.plugins.loose import class_in_file, names_a_file
 from wqbench.plugins.parameters import build, parameters_of, settings_of
 from wqbench.plugins.registry import Plugin, Registry
 from wqbench.plugins.syntax import Choice, parse, split
@@ -35,7 +33,7 @@ def choose(
     for item in flatten(models):
         for entry in _entries(item, registry, task):
             earlier = entries.setdefault(entry.name, entry)
-            if earlier.model and entry.model and type(earlier.model) is not type(entry.model):
+            if earlier is not entry and digest(earlier.model) != digest(entry.model):
                 raise InputError(f"Two different models are named '{entry.name}'. Rename one.")
     return list(entries.values())
 
@@ -50,13 +48,15 @@ def _entries(item: ModelChoice, registry: Registry, task: str) -> Iterator[Entry
         yield _from_object(item, task)
     elif item.lower() == "all":
         for plugin in (*registry.of("model", task), *registry.of("package")):
-            if plugin.problem:
-                yield Entry(f"{plugin.spec.name} ({plugin.package})", problem=plugin.problem)
-            elif not plugin.spec.opt_in:
+            if plugin.spec.opt_in:
+                continue
+            if plugin.kind == "model" and registry.find("model", plugin.spec.name, task) is plugin:
                 yield _from_plugin(plugin, {})
+            else:
+                yield Entry(f"{plugin.spec.name} ({plugin.package})", problem=plugin.problem)
     else:
         for choice in parse(item).sweep():
-            if ".py:" in choice.name or choice.name.endswith(".py"):
+            if names_a_file(choice.name):
                 yield _from_file(choice, task)
             else:
                 yield _from_plugin(registry.find("model", choice.name, task), choice.settings)
@@ -73,10 +73,16 @@ def _from_plugin(plugin: Plugin, settings: dict[str, str]) -> Entry:
 
 
 def _from_file(choice: Choice, task: str) -> Entry:
-    cls = class_in_file(choice.name)
-    _require_base(cls, task)
-    name = str(Choice(cls.__name__, choice.settings))
-    return Entry(name, build(cls, cls.__name__, choice.settings))
+    class_name = choice.name.rpartition(":")[2]
+    name = str(Choice(class_name, choice.settings))
+    try:
+        cls = class_in_file(choice.name)
+        _require_base(cls, task)
+        return Entry(name, build(cls, class_name, choice.settings))
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        return Entry(name, problem=describe(error))
 
 
 def _from_object(item: Any, task: str) -> Entry:
@@ -88,9 +94,14 @@ def _from_object(item: Any, task: str) -> Entry:
         changed = {k: v for k, v in settings_of(model).items() if v is not defaults[k].default}
     except ContractError as error:
         raise InputError(str(error)) from None
-    shown = {k: " ".join(str(v).split()) for k, v in changed.items()}
+    shown = {k: _shown(v) for k, v in changed.items()}
     shown = {k: text for k, text in shown.items() if text != str(defaults[k].default)}
     return Entry(str(Choice(cls.__name__, shown)), model)
+
+
+def _shown(value: object) -> str:
+    """A function goes by its name, since its text holds an address that changes."""
+    return getattr(value, "__name__", None) or " ".join(str(value).split())
 
 
 def _require_base(cls: type, task: str) -> None:
@@ -99,27 +110,3 @@ def _require_base(cls: type, task: str) -> None:
         raise InputError(f"For {task}, {cls.__name__} must subclass wqbench.{base.__name__}.")
     if missing := sorted(cls.__abstractmethods__):
         raise InputError(f"{cls.__name__} must define {' and '.join(missing)}.")
-
-
-def class_in_file(reference: str) -> type:
-    """Run `path/to/file.py` of `path/to/file.py:Class` afresh, and return the class."""
-    filename, found, name = reference.rpartition(".py:")
-    path = Path(f"{filename}.py").expanduser().resolve()
-    if not found:
-        raise InputError(f"Name the class too: {reference}:ClassName.")
-    if not path.is_file():
-        raise InputError(f"There is no file {filename}.py.")
-    spec = importlib.util.spec_from_file_location(f"_{path.stem}_{derive_seed(path)}", path)
-    assert spec
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    try:
-        # Compiled here because cached bytecode misses an edit made within the same second.
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{filename}.py failed to import: {describe(error)}") from error
-    classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
-    if name not in classes:
-        raise InputError(f"{filename}.py has no class '{name}'. {suggest(name, classes)}")
-    return classes[name]

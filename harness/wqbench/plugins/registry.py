@@ -1,18 +1,25 @@
 """Discovery of installed plugins. One that is broken becomes a placeholder with its reason."""
 
 import pkgutil
-from collections.abc import Iterator
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Literal
+from typing import Literal, get_args
 
 import pluggy
 
 from wqbench.errors import ContractError, InputError, describe, suggest
-from wqbench.plugins.specs import API_VERSION, Hooks, Spec
+from wqbench.plugins.modules import looks_broken
+from wqbench.plugins.specs import API_VERSION, Hooks, Spec, TaskName
 
 Kind = Literal["model", "dataset", "metric", "package"]
 KINDS: tuple[Kind, ...] = ("model", "dataset", "metric")
+BUILT_IN = "wqbench"
+NAME = re.compile(r"(?!(all|oracle)$)\w[\w.+-]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,8 @@ class Plugin:
         if self.problem:
             raise ContractError(self.problem)
         try:
-            found = pkgutil.resolve_name(self.spec.path)
+            with redirect_stdout(sys.stderr):  # what a plugin prints must not end up in JSON
+                found = pkgutil.resolve_name(self.spec.path)
         except (Exception, SystemExit) as error:
             raise ContractError(f"{self.spec.path} failed to import: {describe(error)}") from error
         model = "Forecaster" if self.spec.task == "forecasting" else "Classifier"
@@ -74,7 +82,7 @@ class Registry:
 def discover() -> Registry:
     """Load the `wqbench` entry points. On a clash of names the built-in, else the first, wins."""
     points = sorted(
-        entry_points(group="wqbench"), key=lambda p: (_package(p) != "wqbench", _package(p), p.name)
+        entry_points(group="wqbench"), key=lambda p: (_package(p) != BUILT_IN, _package(p), p.name)
     )
     owners: dict[tuple[str, str, str], str] = {}
     plugins = []
@@ -88,18 +96,35 @@ def discover() -> Registry:
     return Registry(tuple(plugins))
 
 
+def owner_of(plugins: Iterable[object]) -> str:
+    """Names the classes among these that are not built in."""
+    classes = [(type(plugin).__module__, type(plugin).__qualname__) for plugin in plugins]
+    outside = (c for c in classes if c[0].partition(".")[0] not in _built_in_packages())
+    return " ".join(map(":".join, outside))
+
+
+@cache
+def _built_in_packages() -> set[str]:
+    points = entry_points(group="wqbench")
+    return {"wqbench", *(point.module for point in points if _package(point) == BUILT_IN)}
+
+
 def _package(point: EntryPoint) -> str:
     return point.dist.name if point.dist else point.name
 
 
 def _offered_by(point: EntryPoint) -> list[Plugin]:
     # pluggy's own loader stops at the first error and drops a repeated name without a word.
+    manager = pluggy.PluginManager("wqbench")
+    manager.add_hookspecs(Hooks)
     try:
-        manager = pluggy.PluginManager("wqbench")
-        manager.add_hookspecs(Hooks)
-        manager.register(point.load(), point.name)
-        manager.check_pending()
-        return list(_collect(manager, _package(point)))
+        with redirect_stdout(sys.stderr):
+            manager.register(point.load(), point.name)
+            manager.check_pending()
+            plugins = list(_collect(manager, _package(point)))
+        if not any(getattr(manager.hook, f"wqbench_{kind}s").get_hookimpls() for kind in KINDS):
+            raise ContractError("it has no function marked with @wqbench.hookimpl")
+        return [_screened(plugin) for plugin in plugins]
     except (Exception, SystemExit) as error:
         return [Plugin("package", Spec(point.name, point.value), _package(point), describe(error))]
 
@@ -108,8 +133,22 @@ def _collect(manager: pluggy.PluginManager, package: str) -> Iterator[Plugin]:
     for kind in KINDS:
         for specs in getattr(manager.hook, f"wqbench_{kind}s")():
             for spec in specs:
-                if not isinstance(spec, Spec):
+                if not isinstance(spec, Spec) or not isinstance(spec.name, str):
                     raise ContractError(f"wqbench_{kind}s must return a list of wqbench.Spec")
-                mismatch = f"it targets plugin API {spec.api_version}, and this is {API_VERSION}"
-                problem = None if spec.api_version == API_VERSION else mismatch
-                yield Plugin(kind, spec, package, problem)
+                yield Plugin(kind, replace(spec, summary=str(spec.summary)), package, _fault(spec))
+
+
+def _fault(spec: Spec) -> str | None:
+    if spec.api_version != API_VERSION:
+        return f"it targets plugin API version {spec.api_version}, and this is {API_VERSION}"
+    if spec.task not in get_args(TaskName):
+        return f"its task must be {' or '.join(get_args(TaskName))}"
+    if not NAME.fullmatch(spec.name):
+        return "its name must be letters, digits and hyphens, and neither 'all' nor 'oracle'"
+    return None
+
+
+def _screened(plugin: Plugin) -> Plugin:
+    """Importing every class would take seconds, so only one that looks broken is tried."""
+    suspect = plugin.package != BUILT_IN and looks_broken(plugin.spec.path.partition(":")[0])
+    return plugin.verified() if suspect else plugin

@@ -1,0 +1,1 @@
+from plugins.installing import install  # noqa: F401
