@@ -52,7 +52,10 @@ class Convolution(nn.Module):
 
 
 class MultiScale(nn.Module):
-    """Section 3.2: rising and falling kernels, each added to the pooled middle branch."""
+    """Section 3.2: rising and falling kernels, each added to the pooled middle branch.
+
+    The middle branch carries the input too, and is all that is left of a branch without kernels.
+    """
 
     def __init__(self, channels: int, left: Sequence[int], right: Sequence[int]) -> None:
         super().__init__()

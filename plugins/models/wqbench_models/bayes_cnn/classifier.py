@@ -32,7 +32,9 @@ class Embedding(nn.Module):
         self.log_relevance = nn.Parameter(torch.zeros(features, 1))
 
     def forward(self, rows: Tensor) -> Tensor:
-        return rows.flatten(1)[..., None] * (self.log_relevance.exp() * self.weight) + self.bias
+        # Near Gaussian values hardly change, and a skewed feature's far tail is drawn in.
+        values = 3 * torch.asinh(rows.flatten(1) / 3)
+        return values[..., None] * (self.log_relevance.exp() * self.weight) + self.bias
 
 
 @dataclass
@@ -45,7 +47,7 @@ class BayesCnnClassifier(Architecture, Classifier):
     steps: PositiveInt = 800
     draws: Annotated[int, Field(ge=2)] = 64
 
-    cost = 5.0
+    cost = 4.0
 
     def declines(self, examples: Examples) -> str | None:
         too_wide = examples.features.shape[1] > MOST_FEATURES

@@ -1,6 +1,7 @@
 """`bayes-cnn` on a series: kernels slide over a window of readings that ends at the origin."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import Annotated
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 from pyro.distributions import Categorical, MixtureSameFamily, Normal
 from torch import Tensor, nn
+from torch.nn.functional import gelu
 
 from wqbench import Arrays, Floats, Forecaster, Ints, MixtureForecast, Past, Series
 from wqbench_models.bayes_cnn.blocks import HEADS, Architecture, Dense, Trunk
@@ -81,22 +83,43 @@ class Encoding:
         return np.hstack([readings, clock(series, series.cycle * series.step)])
 
 
+class WindowNetwork(nn.Module):
+    """From (example, step, input) to `shape`. The latest patch also goes straight to the head."""
+
+    def __init__(self, design: "BayesCnnForecaster", inputs: int, shape: tuple[int, ...]) -> None:
+        super().__init__()
+        self.shape = shape
+        self.embed = Dense(PATCH * inputs, design.channels)
+        self.trunk = Trunk(design, design.window // PATCH, design.channels, design.hidden)
+        self.latest = Dense(PATCH * inputs, design.hidden)
+        self.head = Dense(2 * design.hidden, prod(shape), gain=0.7)
+
+    def forward(self, window: Tensor) -> Tensor:
+        patches = window.unflatten(1, (-1, PATCH)).flatten(2)
+        hidden = [self.trunk(self.embed(patches)), gelu(self.latest(patches[:, -1]))]
+        return self.head(torch.cat(hidden, dim=1)).unflatten(1, self.shape)
+
+
 @dataclass
 class BayesCnnForecaster(Architecture, Forecaster):
     """A Gaussian mixture of observation noise, widened by the spread of `draws` of the weights."""
 
     window: Annotated[int, Field(gt=0, multiple_of=PATCH)] = 24
-    channels: Annotated[int, Field(gt=0, multiple_of=HEADS)] = 24
+    channels: Annotated[int, Field(gt=0, multiple_of=HEADS)] = 16
     hidden: PositiveInt = 64
-    kl_weight: PositiveFloat = 1.0
-    steps: PositiveInt = 800
+    kl_weight: PositiveFloat = 0.5
+    steps: PositiveInt = 900
     draws: Annotated[int, Field(ge=2)] = 16
 
-    cost = 8.0
+    cost = 7.0
 
     def declines(self, past: Past) -> str | None:
         unlabelled = np.isnan(Encoding(past).labels(past.trainable)).all()
-        return "no two training readings lie a horizon apart" if unlabelled else None
+        return (
+            "the training span has no reading a horizon after a usable origin"
+            if unlabelled
+            else None
+        )
 
     def fit(self, past: Past) -> None:
         self._build(past)
@@ -132,13 +155,6 @@ class BayesCnnForecaster(Architecture, Forecaster):
     def _build(self, past: Past) -> None:
         self._encoding, self._layout = Encoding(past), Layout(self.window - 1, 1)
         shape = (len(past.horizons), len(past.targets), 3, len(NOISE_SCALES))
-        network = nn.Sequential(
-            nn.Unflatten(1, (-1, PATCH)),
-            nn.Flatten(2),
-            Dense(PATCH * len(self._encoding.low), self.channels),
-            Trunk(self, self.window // PATCH, self.channels, self.hidden),
-            Dense(self.hidden, torch.Size(shape).numel(), gain=0.5),
-            nn.Unflatten(1, shape),
-        )
+        network = WindowNetwork(self, len(self._encoding.low), shape)
         self._seed, self._device = past.seed, past.device
         self._posterior = Posterior(network).to(past.device)

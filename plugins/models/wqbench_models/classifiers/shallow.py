@@ -1,4 +1,4 @@
-"""Baselines from scikit-learn. Votes and leaf shares are calibrated, as they can be exactly 0."""
+"""Baselines from scikit-learn. The vote of a few neighbours or of one leaf is calibrated."""
 
 from dataclasses import dataclass
 from math import isqrt
