@@ -13,6 +13,7 @@ from wqbench.errors import InputError
 
 MOST_STEPS = 2_000_000
 MOST_CELLS = 50_000_000
+SAMPLED_GAPS = 100_000
 
 # Times are whole microseconds here.
 SECOND = 10**6
@@ -34,26 +35,28 @@ def onto_grid(
 ) -> Grid:
     """A value stamped t uses the readings in (t - step, t]: summed for rainfall, else averaged."""
     times = _clock(frame.index)
-    ordered = np.sort(times, kind="stable")
-    gaps = np.diff(ordered)
-    _refuse_stray_years(ordered, gaps)
+    if not frame.index.is_monotonic_increasing:
+        order = np.argsort(times, kind="stable")
+        frame, times = frame.iloc[order], times[order]
+    _refuse_stray_years(times)
+    stride = len(times) // SAMPLED_GAPS | 1
+    gaps = times[1::stride] - times[:-1:stride]
     gaps = gaps[gaps > 0]
     usual = int(np.median(gaps)) if len(gaps) else HOUR
     width = _own_step(gaps) if step is None else _parse_step(step)
     jitter = JITTER if width >= HOUR else min(JITTER, usual // 4, width // 4)
-    phase = _phase(ordered - jitter, width) if HOUR < width < 1.5 * usual else 0
-    steps = -((phase + jitter - times) // width)
-    first = int(steps.min())
-    steps -= first
-    count = int(steps.max()) + 1
+    phase = _phase(times - jitter, width) if HOUR < width < 1.5 * usual else 0
+    first, last = -((phase + jitter - times[[0, -1]]) // width)
+    count = int(last - first) + 1
     if count > (most := min(MOST_STEPS, MOST_CELLS // max(1, len(variables)))):
         raise InputError(
-            f"From {_stamp(ordered[0])} to {_stamp(ordered[-1])} are {count:,} steps of "
+            f"From {_stamp(times[0])} to {_stamp(times[-1])} are {count:,} steps of "
             f"{spell_step(_length(width))}, and the limit is {most:,}. Choose a longer --step."
         )
+    edges = np.searchsorted(times, np.arange(first - 1, last + 1) * width + phase + jitter, "right")
     values = np.empty((count, len(variables)))
     for column, (variable, (_, readings)) in enumerate(zip(variables, frame.items(), strict=True)):
-        values[:, column] = _aggregate(readings, steps, count, variable.accumulates)
+        values[:, column] = _aggregate(readings, edges, variable.accumulates)
     return Grid(values, _stamp(first * width + phase), _length(width))
 
 
@@ -107,23 +110,29 @@ def _phase(times: Ints, width: int) -> int:
     return int(phases[np.diff(phases, append=phases[0] + width).argmax()])
 
 
-def _refuse_stray_years(ordered: Ints, gaps: Ints) -> None:
-    if len(gaps) and gaps.max() > max(LONGEST_GAP, (ordered[-1] - ordered[0]) / 2):
-        before, after = map(_stamp, ordered[gaps.argmax() :][:2])
+def _refuse_stray_years(times: Ints) -> None:
+    """A gap of over half the record can only lie across its middle."""
+    middle = np.searchsorted(times, (times[0] + times[-1]) // 2)
+    earlier, later = times[max(0, middle - 1)], times[middle]
+    if later - earlier > max(LONGEST_GAP, (times[-1] - times[0]) / 2):
+        before, after = _stamp(earlier), _stamp(later)
         raise InputError(
             f"There is no reading between {before} and {after}. Correct the mistyped year, or "
             "remove the rows on one side of that gap."
         )
 
 
-def _aggregate(readings: pd.Series, steps: Ints, count: int, accumulates: bool) -> Floats:
+def _aggregate(readings: pd.Series, edges: Ints, accumulates: bool) -> Floats:
+    """Step k has the readings from `edges[k]` up to `edges[k + 1]`."""
     try:
         values = readings.to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"Column '{readings.name}' must hold numbers only: {error}.") from error
     if not (known := np.isfinite(values)).all():
-        steps, values = steps[known], values[known]
-    counts, totals = np.bincount(steps, None, count), np.bincount(steps, values, count)
+        values, edges = values[known], edges - np.searchsorted(np.flatnonzero(~known), edges)
+    counts = np.diff(edges)
+    totals = np.zeros(len(counts))
+    totals[counts > 0] = np.add.reduceat(values, edges[:-1][counts > 0])
     # Rounding removes the error of summation, so that equal readings average to themselves.
     result = totals if accumulates else totals / np.maximum(counts, 1)
     result = np.where((counts > 1) & (np.abs(result) > 1e-3), result.round(10), result)

@@ -21,7 +21,10 @@ def read_cells(blocks: Iterable[str], separator: str, width: int, typed: bool) -
     columns: list[_Column] = []
     count = 0
     for block in blocks:
-        found = _read_block(block, separator, width)
+        try:
+            found = _read_block(block, separator, width, [column.type for column in columns])
+        except pa.ArrowInvalid:
+            found = _read_block(block, separator, width, [])
         columns += [_Column(count, typed) for _ in found[len(columns) :]]
         for position, column in enumerate(columns):
             column.add(
@@ -37,7 +40,7 @@ def as_cells(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(text, index=frame.index)
 
 
-def _read_block(block: str, separator: str, width: int) -> list[pa.Array]:
+def _read_block(block: str, separator: str, width: int, types: list[pa.DataType]) -> list[pa.Array]:
     """Arrow reads the rows of the usual `width` at speed, and hands back the others."""
     odd: dict[int, list[str]] = {}
 
@@ -57,7 +60,7 @@ def _read_block(block: str, separator: str, width: int) -> list[pa.Array]:
         ),
         pyarrow.csv.ConvertOptions(
             check_utf8=False,
-            column_types=dict.fromkeys(names, STRING),
+            column_types=dict.fromkeys(names, STRING) | dict(zip(names, types, strict=False)),
             null_values=[""],
             strings_can_be_null=True,
         ),
@@ -70,7 +73,8 @@ def _read_block(block: str, separator: str, width: int) -> list[pa.Array]:
             for c in range(max(width, *map(len, odd.values())))
         }
         places = np.append(np.delete(np.arange(len(table) + len(odd)), list(odd)), list(odd))
-        table = pa.concat_tables([table, pa.table(others)], promote_options="default")
+        text = table.cast(pa.schema([(name, STRING) for name in names]))
+        table = pa.concat_tables([text, pa.table(others)], promote_options="default")
         table = table.take(np.argsort(places))
     return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
 
@@ -81,7 +85,7 @@ class _Column:
     def __init__(self, empty_rows: int, typed: bool) -> None:
         self.text = [pa.nulls(empty_rows, STRING)]
         self.values = bytearray() if typed and not empty_rows else None
-        self.type = pa.timestamp("us")
+        self.type = STRING if self.values is None else pa.timestamp("us")
 
     def add(self, cells: pa.Array) -> None:
         if self.values is not None:
@@ -91,7 +95,8 @@ class _Column:
                 self.values += plain.view(np.uint8).data
                 return
             self.text, self.values = [pa.array(self.finish()).cast(STRING)], None
-        self.text.append(_trimmed(cells))
+            self.type = STRING
+        self.text.append(_trimmed(cells.cast(STRING)))
 
     def finish(self) -> pd.Series:
         if self.values is None:

@@ -88,7 +88,7 @@ def _layout(head: str, separator: str, spaces: str | None = None) -> Layout | No
 
 
 def _tidy(text: str, spaces: str | None) -> str:
-    text = text.replace("\0", "").replace("\ufeff", "")
+    text = (text.replace("\0", "") if "\0" in text else text).replace("\ufeff", "")
     return re.sub(spaces, "\t", re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text)) if spaces else text
 
 

@@ -17,7 +17,9 @@ HEADER_ROWS = 7  # the names and, at most, the rows that describe them
 def split(cells: pd.DataFrame, header: Header, rows: Sequence[Row], origin: str) -> list[Sheet]:
     """`cells` lie below `header`, and `rows` are the file's first rows."""
     preamble = tuple(" ".join(filter(None, row)) for row in rows[: header.row])
-    if (unwanted := _comments(cells[0]) | cells.isna().all(axis=1).to_numpy()).any():
+    empty = cells[0].isna().to_numpy(copy=True)
+    empty[empty] = cells[empty].isna().all(axis=1)
+    if (unwanted := empty | _comments(cells[0])).any():
         cells = cells[~unwanted]
     later = _later_headers(cells, header)
     starts = [0, *(position + found.end for position, found in later)]

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta, timezone
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from wqbench import Bools, Floats, InputError
+from wqbench import Bools, Floats, InputError, Ints
 from wqbench_datasets.reading.numbers import TEXT
 from wqbench_datasets.stations import zones
 from wqbench_datasets.stations.dates import Times, parse_stamps
 from wqbench_datasets.stations.stamps import Stamps
 
-HALF_A_YEAR = np.timedelta64(183, "D")
+HALF_A_YEAR = 183 * 86_400 * 10**6  # in microseconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +40,25 @@ class Clock:
             return time
         return time.tz_localize(_fixed(self.standard)).tz_convert(_fixed(self.offsets[row]))
 
-    def step(self) -> pd.Timedelta | None:
+    @cached_property
+    def moves(self) -> Ints:
+        """Microseconds from each row to the next."""
+        return np.diff(self.times.view(np.int64))
+
+    @cached_property
+    def rises(self) -> bool:
+        return bool((self.moves > 0).all())
+
+    @cached_property
+    def gaps(self) -> Ints:
+        """Microseconds between neighbouring distinct times."""
+        if self.rises:
+            return self.moves
         gaps = np.diff(np.sort(self.times.view(np.int64), kind="stable"))
-        gaps = gaps[gaps > 0]
+        return gaps[gaps > 0]
+
+    def step(self) -> pd.Timedelta | None:
+        gaps = self.gaps[:: len(self.gaps) // 100_000 | 1]
         return pd.Timedelta(np.quantile(gaps, 0.5, method="lower"), "us") if len(gaps) else None
 
 
@@ -54,6 +71,10 @@ def read_clock(
             f"'{zone}' is not a time zone. Give an offset such as UTC-05:00 or, for a clock that "
             "follows daylight saving, a region such as America/New_York."
         )
+    only = found[0]
+    zoneless = only.zone is None and zone is None
+    if len(found) == 1 and only.times is not None and zoneless and not only.times.dt.tz:
+        return Clock(only.times.to_numpy("M8[us]"))
     sizes = [len(s.times if s.text is None else s.text) for s in found]
     ends = np.cumsum(sizes)
     times, offsets = np.full(ends[-1], "NaT", "M8[us]"), np.full(ends[-1], np.nan)
@@ -109,20 +130,17 @@ def _fixed(hours: float) -> timezone:
     return timezone(timedelta(hours=hours))
 
 
-def strays(times: Times) -> Bools:
+def strays(clock: Clock) -> Bools:
     """Rows with a mistyped year: far from both neighbours, or few and far from all the rest."""
-    stray = np.zeros(len(times), bool)
-    moves = np.diff(times)
-    if len(times) < 8 or np.abs(moves).max() <= HALF_A_YEAR:
+    moves, ticks = clock.moves, clock.times.view(np.int64)
+    stray = np.zeros(len(ticks), bool)
+    if len(ticks) < 8 or max(moves.max(), -moves.min()) <= HALF_A_YEAR:
         return stray
-    ordered = np.sort(times)
-    gaps = np.diff(ordered)
-    far = max(HALF_A_YEAR, 30 * np.median(gaps[gaps > 0]))
+    far = max(HALF_A_YEAR, 30 * np.median(clock.gaps))
     if min((moves < 0).mean(), (moves > 0).mean()) < 0.1:
         leaps = np.abs(moves) > far
-        stray[1:-1] = leaps[:-1] & leaps[1:] & (np.abs(times[2:] - times[:-2]) < far / 6)
-    if len(breaks := ordered[1:][gaps > far]):
-        group = np.searchsorted(breaks, times, side="right")
-        sizes = np.bincount(group)
-        stray |= (sizes <= min(max(3, sizes.max() / 100), sizes.max() / 5))[group]
-    return stray
+        stray[1:-1] = leaps[:-1] & leaps[1:] & (np.abs(moves[:-1] + moves[1:]) < far / 6)
+    breaks = ticks.min() + np.cumsum(clock.gaps)[clock.gaps > far]
+    group = np.searchsorted(breaks, ticks, side="right")
+    sizes = np.bincount(group)
+    return stray | (sizes <= min(max(3, sizes.max() / 100), sizes.max() / 5))[group]

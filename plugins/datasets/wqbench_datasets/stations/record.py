@@ -93,9 +93,9 @@ def _with_roles(
 
 def _without_repeats(rows: Rows, columns: list[Column]) -> tuple[list[Column], list[str]]:
     """A row that repeats another counts once. Different readings at one time are all kept."""
-    keys = pd.DataFrame({"time": rows.clock.times})
-    if keys["time"].is_monotonic_increasing and np.diff(rows.clock.times).all():
+    if rows.clock.rises:
         return columns, []
+    keys = pd.DataFrame({"time": rows.clock.times})
     keys["station"] = 0 if rows.stations is None else rows.stations.codes
     keys = keys[keys.duplicated(keep=False)]
     values = [
@@ -124,14 +124,11 @@ def _without_repeats(rows: Rows, columns: list[Column]) -> tuple[list[Column], l
 def _on_order(rows: Rows) -> Iterator[str]:
     if len(rows.station_names) > 1:
         return
-    moves = np.diff(rows.clock.times.view(np.int64))
-    if (moves < 0).any():
-        place = rows.place((moves < 0).argmax() + 1)
-        yield f"Rows are out of order, first on {place}, and are sorted."
-        moves = np.diff(np.sort(rows.clock.times.view(np.int64)))
-    moves = moves[moves > 0]
-    if len(moves) >= 40:
-        early, late = (np.median(end) / 60e6 for end in np.array_split(moves, 4)[::3])
+    if (backward := rows.clock.moves < 0).any():
+        yield f"Rows are out of order, first on {rows.place(backward.argmax() + 1)}: now sorted."
+    if len(gaps := rows.clock.gaps) >= 40:
+        ends = np.array_split(gaps[:: len(gaps) // 1000 | 1], 4)[::3]
+        early, late = (np.median(end) / 60e6 for end in ends)
         if not 0.8 < early / late < 1.25:
             yield f"The interval changes from {early:g} to {late:g} minutes."
 

@@ -116,7 +116,7 @@ def _with_stations(rows: Rows) -> Rows:
     sheet, times = rows.sheet, rows.clock.times
     name = layouts.station_column(sheet)
     cells = sheet.cells[name] if name else None
-    if (cells is None or cells.nunique() < 2) and not pd.Index(times).is_unique:
+    if (cells is None or cells.nunique() < 2) and len(rows.clock.gaps) < len(times) - 1:
         unnamed = layouts.unnamed_stations(sheet, times, pd.Series(rows.files))
         cells = cells if unnamed is None else unnamed
     if cells is None:
@@ -139,7 +139,7 @@ def _of_station(rows: Rows, station: str | None) -> Rows:
 
 
 def _without_strays(rows: Rows) -> Rows:
-    stray = strays(rows.clock.times)
+    stray = strays(rows.clock)
     if not stray.any():
         return rows
     named = [f"{rows.clock.stamp(r)} on {rows.place(r)}" for r in np.flatnonzero(stray)[:3]]
