@@ -48,7 +48,7 @@ def test_any_way_of_saving_gives_the_same_table(frame, tmp_path, save):
 
 
 def test_spellings_of_a_label_are_one_class(frame):
-    table = labelled(frame, ["Safe", "Not safe", " SAFE ", "not_safe", "Safe", "Not  safe"])
+    table = labelled(frame, ["Safe", "Not safe", " ＳAFE ", "not_safe.", "Safe", "Not  safe"])
     assert table.classes == ("Not safe", "Safe")
     assert table.labels.tolist() == [1, 0] * 30
 
@@ -65,6 +65,7 @@ def test_spellings_of_a_label_are_one_class(frame):
         ("contaminated", ["yes", "no"], ("no", "yes"), "no"),
         ("safety_violation", [0, 1], ("0", "1"), None),
         ("Grade", [10, 2, 1.0], ("1", "2", "10"), None),
+        ("Grade", ["A", "A-", "A+"], ("A", "A+", "A-"), None),
         ("Pollution", ["none", "high"], ("high", "none"), None),
         ("Coliforms", ["+", "-"], ("-", "+"), None),
     ],
@@ -85,7 +86,7 @@ def test_unlabelled_rows_are_left_out_and_counted(frame):
     assert table.classes == ("a", "b")
     assert table.source_rows[:4].tolist() == [0, 1, 6, 7]
     np.testing.assert_array_equal(table.features[:, 0], frame["pH"][table.source_rows])
-    assert "Rows without a label are left out: 40, from line 3." in table.summary.notes
+    assert "left out: 40, the first on line 3." in table.summary.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -112,6 +113,12 @@ def test_columns_that_are_no_measurement_are_left_out(frame, name, cells, reason
 @pytest.mark.parametrize("name", ["Fluoride", "Acid", "NO", "Contact time", "Langelier index"])
 def test_measurements_are_not_taken_for_identifiers(frame, name):
     assert name in load(frame.assign(**{name: frame["pH"] * 2})).columns
+
+
+def test_a_footnote_under_the_labels_is_no_class(frame, tmp_path):
+    text = frame[["Potable", "pH", "Solids"]].to_csv(index=False)
+    (path := tmp_path / "table.csv").write_text(text + "Source: county laboratory,,\n")
+    assert load(path).classes == ("0", "1")
 
 
 def test_yes_and_no_are_numbers(frame):
@@ -142,7 +149,8 @@ def test_copied_rows_stay_together_but_chance_matches_do_not(frame):
         ({}, {"label": None}, "--label"),
         ({}, {"group": "Potable"}, "both"),
         ({"Potable": 1}, {}, "only one class"),
-        ({"pH": "acid", "Solids": "many"}, {}, "needs a column of measurements"),
+        ({"pH": "acid", "Solids": "many"}, {}, "no column of measurements"),
+        ({"pH": 7, "Solids": range(ROWS)}, {}, "'Solids' is left out"),
     ],
 )
 def test_bad_input_names_its_cause(frame, change, options, message):

@@ -1,6 +1,6 @@
 """A user's own table of labelled samples."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from wqbench_datasets.reading.sheet import Sheet
 from wqbench_datasets.reading.sources import Source, read_sheet
 from wqbench_datasets.tables.features import copies, measured, why_unusable
 from wqbench_datasets.tables.labels import Classes, read_classes, tidy
+
+NO_FEATURES = "There is no column of measurements beside the label in {}. Add one with numbers."
 
 
 @dataclass
@@ -35,15 +37,19 @@ class TableFile(Dataset):
         label, group = sheet.find(self.label), self.group and sheet.find(self.group)
         if label == group:
             raise InputError(f"Column '{label}' cannot be both --label and --group.")
-        classes = read_classes(sheet, label, self.safe)
-        columns, left_out = _features(
-            sheet, [n for n in sheet.names if n not in (label, group)], classes
-        )
+        others = {name: measured(sheet, name) for name in sheet.names if name not in (label, group)}
+        classes = read_classes(sheet.cells[label].where(_has_number(sheet, others)), self.safe)
+        columns, left_out = _features(sheet, others, classes)
         features = np.column_stack([numbers.values for numbers in columns.values()])
         kept = (classes.labels >= 0) & ~np.isnan(features).all(axis=1)
         groups = _groups(sheet.cells[group][kept]) if group else copies(features[kept])
 
-        notes = [*sheet.notes, *left_out, *_row_notes(sheet, classes, kept), _class_note(classes)]
+        notes = [*sheet.notes, *left_out, _class_note(classes)]
+        if len(lines := sheet.cells.index[~kept]):
+            notes.append(
+                f"Rows without a label or any measurement are left out: {len(lines):,}, "
+                f"the first on line {lines[0]}."
+            )
         if groups is not None and not group:
             repeated = len(groups) - len(np.unique(groups))
             notes.append(f"Rows that repeat another stay in its fold: {repeated:,}.")
@@ -86,36 +92,29 @@ def _feature(sheet: Sheet, name: str) -> Floats:
     return numbers.values
 
 
+def _has_number(sheet: Sheet, columns: Mapping[str, Numbers]) -> Bools:
+    """Tells samples from footnotes, which would otherwise become classes."""
+    found = np.any([~np.isnan(numbers.values) for numbers in columns.values()], axis=0)
+    if not found.any():
+        raise InputError(NO_FEATURES.format(sheet.origin))
+    return found
+
+
 def _features(
-    sheet: Sheet, names: Sequence[str], classes: Classes
+    sheet: Sheet, columns: Mapping[str, Numbers], classes: Classes
 ) -> tuple[dict[str, Numbers], list[str]]:
     """The columns to learn from, and a note on each of the others."""
-    columns, notes = {}, []
-    for name in names:
-        numbers = measured(sheet, name)
-        if reason := why_unusable(name, numbers, classes.labels):
-            notes.append(f"Column '{name}' is left out: {reason}.")
-        else:
-            columns[name] = numbers
-    if not columns:
-        problem = f"{sheet.origin} needs a column of measurements beside the label."
-        raise InputError(" ".join([problem, *notes[:3]]))
-    return columns, notes
+    reasons = {name: why_unusable(name, c, classes.labels) for name, c in columns.items()}
+    notes = [f"Column '{name}' is left out: {why}." for name, why in reasons.items() if why]
+    if all(reasons.values()):
+        raise InputError(" ".join([NO_FEATURES.format(sheet.origin), *notes[:3]]))
+    return {name: c for name, c in columns.items() if not reasons[name]}, notes
 
 
 def _groups(cells: pd.Series) -> Ints:
     """A row without a group is a group by itself."""
     numbers, found = pd.factorize(tidy(cells).str.casefold())
     return np.where(numbers < 0, len(found) + np.arange(len(numbers)), numbers)
-
-
-def _row_notes(sheet: Sheet, classes: Classes, kept: Bools) -> list[str]:
-    lacking = {"a label": classes.labels < 0, "any measurement": (classes.labels >= 0) & ~kept}
-    return [
-        f"Rows without {what} are left out: {rows.sum():,}, from line {sheet.cells.index[rows][0]}."
-        for what, rows in lacking.items()
-        if rows.any()
-    ]
 
 
 def _class_note(classes: Classes) -> str:

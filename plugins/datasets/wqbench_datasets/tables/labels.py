@@ -9,7 +9,6 @@ import pandas as pd
 
 from wqbench import InputError, Ints, suggest
 from wqbench_datasets.reading.numbers import MISSING, SENTINELS, TEXT
-from wqbench_datasets.reading.sheet import Sheet
 
 MOST_CLASSES = 50
 YES_OR_NO = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 0}
@@ -33,20 +32,21 @@ def words(name: str) -> str:
 
 def tidy(cells: pd.Series) -> pd.Series:
     """Text with single spaces, in which `1.0` and `1,00` are `1`."""
-    text = cells.astype(TEXT).str.replace("[\\s\u00a0]+", " ", regex=True).str.strip()
+    text = cells.astype(TEXT).str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.strip()
     return text.str.replace(r"^([-+]?\d+)[.,]0+$", r"\1", regex=True)
 
 
 def _key(cells: pd.Series) -> pd.Series:
     """What spellings of one label share."""
-    return tidy(cells).str.casefold().str.replace(r"([^\d ])[ _-]+", r"\1", regex=True)
+    text = tidy(cells).str.casefold().str.removesuffix(".")
+    return text.str.replace(r"([^\d ])[ _-](\w)", r"\1\2", regex=True)
 
 
-def read_classes(sheet: Sheet, column: str, safe: str | None) -> Classes:
+def read_classes(cells: pd.Series, safe: str | None) -> Classes:
     """Each class takes its most common spelling. `safe` is the user's word for the safe one."""
-    text = tidy(sheet.cells[column])
+    column, text = str(cells.name), tidy(cells)
     keys = _key(text.mask(_says_unknown(text)))
-    _require_classes(keys.nunique(), int(keys.count()), f"Column '{column}' of {sheet.origin}")
+    _require_classes(keys.nunique(), int(keys.count()), column)
     spellings = text.groupby(keys.to_numpy()).agg(lambda alike: alike.mode().iloc[0]).to_dict()
     names = list(spellings.values())
     if safe is None:
@@ -68,16 +68,16 @@ def _says_unknown(text: pd.Series) -> pd.Series:
     return unknown & ~text.str.lower().isin(meant)
 
 
-def _require_classes(count: int, rows: int, where: str) -> None:
+def _require_classes(count: int, rows: int, column: str) -> None:
     if count < 2:
         raise InputError(
-            f"{where} holds {'only one class' if count else 'no labels'}. "
+            f"Column '{column}' holds {'only one class' if count else 'no labels'}. "
             "Give --label a column with two or more classes."
         )
     if count > min(MOST_CLASSES, max(2, rows / 2)):
         raise InputError(
-            f"{where} has {count:,} different values in {rows:,} rows, too many to be classes. "
-            f"Give --label a column with up to {MOST_CLASSES} values that repeat."
+            f"Column '{column}' has {count:,} different values in {rows:,} rows, too many to be "
+            f"classes. Give --label a column with up to {MOST_CLASSES} values that repeat."
         )
 
 
