@@ -12,8 +12,8 @@ from wqbench.errors import InputError, describe
 from wqbench.files import csv_text, read_csv, write_text
 
 FORMAT_VERSION = 1
-TEXT_COLUMNS = ("dataset", "model", "model_a", "model_b", "target", "fold", "metric", "note")
-TEXT_COLUMNS += ("variable", "other", "trigger", "class", "actual", "predicted")
+TEXT_COLUMNS = {"dataset", "model", "model_a", "model_b", "target", "fold", "metric", "note"}
+TEXT_COLUMNS |= {"variable", "other", "trigger", "class", "actual", "predicted"}
 HEALTHY = ("ranked", "reference", "declined", "unranked")
 
 

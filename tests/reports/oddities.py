@@ -1,6 +1,6 @@
 """Quick models and data of every kind that a page must cope with, under awkward names."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,8 @@ class Gated(wqbench.Forecaster):
 
     def fit(self, past):
         self.targets, self.horizons = past.targets, np.array(past.horizons)
-        self.step = np.nanmean(np.abs(np.diff(past.series.select(self.targets).values, axis=0)), 0)
+        changes = np.diff(past.series.select(self.targets).values, axis=0)
+        self.step = np.nanmean(np.abs(changes), axis=0) + 1e-6
 
     def predict(self, history, origins):
         known = history.select(self.targets).filled(0.0)
@@ -85,13 +86,13 @@ def series(names=("turbidity", "ph"), steps=700, seed=0):
     return wqbench.Series.from_frame(frame)
 
 
+def stuck():
+    times = pd.date_range("2024-03-01", periods=400, freq="D")
+    return wqbench.Series.from_frame(pd.DataFrame({"ph": 7.0}, times))
+
+
 def table(classes=("0", "1"), rows=300):
     rng = np.random.default_rng(0)
     labels = np.arange(rows) % len(classes)
     frame = pd.DataFrame(rng.normal(size=(rows, 2)) + labels[:, None], columns=AWKWARD[:2])
     return wqbench.Table.from_frame(frame.assign(kind=np.array(classes)[labels]), "kind")
-
-
-def renamed(results, name):
-    dataset = results.record["dataset"] | {"name": name}
-    return replace(results, record=results.record | {"dataset": dataset})

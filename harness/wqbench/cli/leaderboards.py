@@ -1,7 +1,7 @@
 """`wqbench leaderboards`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -39,7 +39,7 @@ def leaderboards(
     changes = {k: v for k, v in {"protocol": protocol, "jobs": jobs}.items() if v is not None}
     all_well = True
     for name, board in publishing.chosen(boards, split(only)).items():
-        options = board.model_dump(exclude_unset=True) | changes
+        options: dict[str, Any] = board.model_dump(exclude_unset=True) | changes
         try:
             with showing_progress() as progress:
                 results = wqbench.run(progress=progress, out=runs and runs / name, **options)

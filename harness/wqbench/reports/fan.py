@@ -49,8 +49,8 @@ def _panel(
     readings: pd.DataFrame, forecast: pd.DataFrame, title: str, limits: list[float]
 ) -> Chart:
     # An area needs two steps, so a single step's interval is a thick stroke.
-    mark, style = ("area", {}) if len(forecast) > 1 else ("rule", {"strokeWidth": 8})
-    style |= {"color": BLUE, "opacity": 0.22}
+    mark = "area" if len(forecast) > 1 else "rule"
+    style = {"color": BLUE, "opacity": 0.22, "strokeWidth": 8}
     bands = [
         layer(mark, style, x=clock(), y=quantity(low, title), y2={"field": high})
         for low, high in BANDS

@@ -41,7 +41,8 @@ def report(results: Results) -> str:
 
 
 def _tables_that_fit(results: Results) -> tuple[Sequence[tuple[str, str, pd.DataFrame]], bool]:
-    kept, cells = [], 0
+    kept: list[tuple[str, str, pd.DataFrame]] = []
+    cells = 0
     for section in tables.sections(results):
         if (cells := cells + section[-1].size) > MOST_CELLS:
             return kept, False

@@ -7,6 +7,7 @@ Users' text enters only as data or as a title, never as a field name or an expre
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -123,7 +124,7 @@ def write_image(
 
 def library() -> str:
     """Vega-Lite as one script. Bundling it takes over a second, so the cache keeps a copy."""
-    kept = cache_dir() / f"vega-{vl_convert.__version__}.js"
+    kept = cache_dir() / f"vega-{metadata.version('vl-convert-python')}.js"
     with suppress(OSError):
         return kept.read_bytes().decode()
     script = vl_convert.javascript_bundle()  # type: ignore[call-arg]

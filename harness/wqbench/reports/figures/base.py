@@ -71,7 +71,7 @@ def scored(results: Results) -> pd.DataFrame:
     return board.assign(label=(ranks + ". ").fillna("") + board["model"], rank=ranks.fillna(""))
 
 
-def by_model(*channels: str, legend: bool = True) -> dict[str, Chart]:
+def by_model(*channels: str, legend: bool = True) -> Chart:
     """Each picked model's colour, and its shape for readers who cannot rely on colour."""
     ranges: dict[str, Sequence[Any]] = {
         "color": PALETTE,
@@ -100,7 +100,7 @@ def model_lines(tooltip: list[Chart], **style: Any) -> list[Chart]:
 def guide(**position: float) -> Chart:
     """A dashed line at a value of `x` or `y`, or from there to `x2` and `y2`."""
     unset: dict[str, Any] = dict.fromkeys(("x", "y"))
-    ends = unset | {
+    ends: Chart = unset | {
         channel: {"datum": value, "type": "quantitative"} for channel, value in position.items()
     }
     return layer("rule", {"color": GREY, "strokeDash": [4, 3]}, pd.DataFrame({"n": [1]}), **ends)

@@ -95,7 +95,7 @@ def calibration(results: Results) -> Figure | None:
 
 
 def events(results: Results) -> Figure | None:
-    if "event_forecasts" not in results.details:
+    if not len(results.details.get("event_forecasts", ())):
         return None
     forecasts, readings = results.details["event_forecasts"], results.details["event_readings"]
     gates = None
@@ -143,7 +143,7 @@ def _bands(forecasts: pd.DataFrame, readings: pd.DataFrame, x: Chart, y: Chart) 
     colour = by_model(legend=False)
     band = {"opacity": 0.28, "clip": True}
     observed = {"color": INK, "strokeWidth": 1, "point": {"color": INK, "size": 14}}
-    ends = {"y": y | {"field": "lower"}, "y2": {"field": "upper"}}
+    ends: Chart = {"y": y | {"field": "lower"}, "y2": {"field": "upper"}}
     return chart(
         forecasts,
         layer("area", band, **ends, **colour),

@@ -91,7 +91,7 @@ def event_readings(series: Series, trials: Sequence[ForecastTrial]) -> pd.DataFr
             window = range(max(0, peak - before), min(len(series), peak + after + 1))
             rows += [(variable.name, event, step, readings[step], step == peak) for step in window]
     table = pd.DataFrame(rows, columns=["target", "event", "time", "reading", "peak"])
-    return table.assign(time=series.start + table["time"] * series.step)
+    return table.assign(time=series.start + table["time"].astype(int) * series.step)
 
 
 def event_tables(
@@ -102,8 +102,9 @@ def event_tables(
     steps = (windows["time"] - series.start) // series.step
     every = trials[0].horizons
     horizons = [every[0], every[(len(every) - 1) // 2], every[-1]]
+    origins = steps.to_numpy()[:, None] - horizons
     table = pd.concat(
-        forecast_table(trial, fold, np.isin(trial.test_origins[:, None] + horizons, steps).any(1))
+        forecast_table(trial, fold, np.isin(trial.test_origins, origins))
         for trial, fold in zip(trials, cases, strict=True)
     )
     table = windows.merge(table[table["horizon"].isin(horizons)], on=["target", "time"])

@@ -1,0 +1,58 @@
+import pytest
+from typer.testing import CliRunner
+
+import wqbench
+from reports import oddities as odd
+from wqbench.cli import app
+
+SMALL = {"folds": 2, "horizons": "1,6"}
+
+
+def _mixed():
+    models = [odd.Gated(0.5), odd.Gated(2), odd.Point, odd.Pretrained, odd.Failing, odd.Declining]
+    options = SMALL | {"targets": "turbidity,ph", "above": "turbidity=5"}
+    return [*models, "oracle"], "synthetic[length=600]", options
+
+
+def _awkward():
+    models = [odd.named(name, 1 + k / 8) for k, name in enumerate(odd.AWKWARD)]
+    return models, odd.series(odd.AWKWARD), {"protocol": "paper", "folds": 2}
+
+
+RUNS = {
+    "mixed": _mixed,
+    "awkward": _awkward,
+    "gappy": lambda: ([odd.Gated], odd.series(), SMALL),
+    "alone": lambda: ("persistence", odd.series(["ph"]), SMALL),
+    "stuck": lambda: ([odd.Point], odd.stuck(), SMALL),
+    "sparse": lambda: ([odd.Gated], odd.series(steps=3000), SMALL | {"stride": 997}),
+    "two classes": lambda: ([odd.Unsure], odd.table(), {"protocol": "quick"}),
+    "many classes": lambda: ([odd.Unsure], odd.table(odd.AWKWARD), {"protocol": "paper"}),
+}
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory):
+    """The results and the folder of one of `RUNS`, made once."""
+    root, made = tmp_path_factory.mktemp("runs"), {}
+
+    def get(name):
+        if name not in made:
+            models, dataset, options = RUNS[name]()
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setenv("WQBENCH_CACHE_DIR", str(root / "cache"))
+                results = wqbench.run(models, dataset, jobs=0, export=True, **options)
+                made[name] = results, results.save(root / name)
+        return made[name]
+
+    return get
+
+
+@pytest.fixture(params=RUNS)
+def each_run(request, run):
+    return run(request.param)
+
+
+@pytest.fixture
+def cli():
+    return lambda *words: CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
