@@ -1,5 +1,7 @@
 """The main job: plugins, dataset, protocol, jobs, scores, comparisons, leaderboard."""
 
+import hashlib
+import json
 import platform
 import shlex
 import time
@@ -7,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from wqbench.core.series import Series
 from wqbench.core.table import Table
@@ -84,7 +88,7 @@ def run(
         "reference": task.reference,
         "ranked_by": task.tested_metrics[0],
         "protocol": task.protocol.model_dump(),
-        "protocol_changes": chosen.given(ProtocolOptions),
+        "protocol_changes": _real_changes(protocol, task.name, chosen),
         "folds": [trial.fold for trial in task.trials],
         "dataset": _describe_data(source, data) | task.facts(),
         "notes": tables.notes,
@@ -119,10 +123,23 @@ def _command(
     return " ".join(["wqbench run", shlex.join(words), *options.flags()])
 
 
+def _real_changes(protocol: str | Path, task: str, options: Options) -> dict[str, Any]:
+    rules, given = load_protocol(protocol), options.given(ProtocolOptions)
+    return {key: new for key, new in given.items() if rules.changed(task, {key: new}) != rules}
+
+
 def _data_hash(data: Series | Table) -> str:
+    """Unlike a cache key, it must stay the same from one release to the next."""
     if isinstance(data, Series):
-        return digest(data.values, data.names, str(data.start), str(data.step), data.doubted)
-    return digest(data.features, data.columns, data.labels, data.classes, data.groups)
+        values, labels = (
+            data.values,
+            [data.names, data.start.isoformat(), data.step.total_seconds()],
+        )
+    else:
+        values, labels = np.column_stack([data.features, data.labels]), [data.columns, data.classes]
+    # Single precision hides the last digits, in which machines' arithmetic differs.
+    content = np.nan_to_num(values, nan=np.inf).astype("<f4").tobytes()
+    return hashlib.sha256(json.dumps(labels).encode() + content).hexdigest()[:32]
 
 
 def _describe_data(source: Source, data: Series | Table) -> dict[str, Any]:

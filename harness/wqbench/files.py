@@ -72,7 +72,6 @@ def read_csv(path: Path, text_columns: tuple[str, ...]) -> pd.DataFrame:
         dtype=dict.fromkeys(text_columns, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     return _replace_in_text(table, ESCAPED, "")
 

@@ -69,6 +69,10 @@ def test_the_output_files_keep_their_contract():
     assert record["command"].startswith("wqbench run --models climatology,seasonal-naive,Last")
 
 
+def test_an_option_that_changes_nothing_is_not_reported_as_a_change():
+    assert run(folds=5, stride=7).record["protocol_changes"] == {"stride": 7}
+
+
 def test_near_twins_are_too_close_to_call_and_a_clear_winner_is_named():
     from wqbench.reports.prose import verdict
 
