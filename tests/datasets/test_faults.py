@@ -2,8 +2,8 @@
 
 import pandas as pd
 import pytest
-from datasets.station_files import column, hourly, load, notes, readings, write
 
+from datasets.station_files import column, hourly, load, notes, readings, write
 from wqbench import InputError
 from wqbench_datasets.stations.file import StationFile
 
@@ -177,6 +177,11 @@ def test_several_stations_are_listed_and_never_averaged(heading):
     assert readings(load(text, station="2"), "ph") == [8] * 9
 
 
+def test_a_renamed_station_can_be_joined():
+    text = hourly("site,ph", "Mill,7", "Weir,1", "Mill Creek,8", "Mill Creek,9")
+    assert readings(load(text, station="mill,Mill Creek"), "ph") == [7, None, 8, 9]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -187,6 +192,7 @@ def test_several_stations_are_listed_and_never_averaged(heading):
         (hourly("ph", "-9999", "-9999"), "no column with usable readings"),
         (hourly("ph,temp", *["7,1,12,5"] * 9), "Line 2 .* more cells"),
         (hourly("ph,note", "7,", '7,"open', "8,", "9,"), "Line 3 .* quote"),
+        ("time,ph\n2021-03-20 11:00,7\n2021-03-20 12:00,7\n2021-03-20 01:00,7", "AM or PM"),
         (hourly("cond", '"1,234"', '"1,250"'), "'1,234' may have a decimal comma"),
     ],
 )

@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from datasets.station_files import hourly, write
 from typer.testing import CliRunner
 
 import wqbench
+from datasets.station_files import hourly, write
 from wqbench.cli import app
 from wqbench.relations import correlations, lead_lag
 

@@ -1,6 +1,6 @@
 import pytest
-from datasets.station_files import hourly, load, notes, readings
 
+from datasets.station_files import hourly, load, notes, readings
 from wqbench_datasets.stations.names import recognise, spell_out
 
 HEADINGS = {

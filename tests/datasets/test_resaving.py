@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from wqbench_datasets.reading import delimited
+from wqbench_datasets.reading.numbers import to_numbers
 from wqbench_datasets.stations.file import StationFile
 
 TIMES = pd.date_range("2021-03-10", periods=120, freq="1h", name="Date Time")
@@ -164,3 +165,11 @@ def test_a_yaml_file_overrides_each_guess_and_options_override_it():
     series = StationFile(Path("site/odd.yaml"), **options).load()
     assert [variable.role for variable in series.variables] == ["target", "input", "target"]
     assert series.summary.first.isoformat() == "2021-03-10T00:00:00-05:00"
+
+
+@pytest.mark.parametrize("marks", [",.", ".,", " ,", "'."])
+@pytest.mark.parametrize("decimals", [0, 1, 3, 4])
+def test_numbers_of_any_size_keep_their_value_under_any_marks(marks, decimals):
+    values = (RNG.choice([-1, 1], 300) * 10 ** RNG.uniform(-3, 7, 300)).round(decimals)
+    cells = [f"{v:,.{decimals}f}".translate(str.maketrans(",.", marks)) for v in values]
+    np.testing.assert_array_equal(to_numbers(pd.Series(cells)).values, values)

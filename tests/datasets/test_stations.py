@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from datasets.station_files import kenyan_file, vub_file
 
 import wqbench
+from datasets.station_files import kenyan_file, vub_file
 from wqbench_datasets.stations import private, public
 
 

@@ -106,7 +106,7 @@ class _Column:
         )
 
     def _plain(self, cells: pa.Array) -> np.ndarray | None:
-        """Not where a cell spells NaN, which must be counted, nor before any cell shows the type."""
+        """None if a cell spells NaN, which must be counted, or no cell has shown the type."""
         with suppress(pa.ArrowInvalid):
             values = cells.cast(self.type).to_numpy(zero_copy_only=False)
             shown = self.values or cells.null_count < len(cells)

@@ -12,10 +12,13 @@ from typing import TextIO
 
 import charset_normalizer
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from wqbench import InputError
 from wqbench_datasets.reading.cells import PADDING, read_cells
 from wqbench_datasets.reading.header import Header, find_header
+from wqbench_datasets.reading.numbers import TEXT
 
 HEAD_LINES, HEAD_SIZE, BLOCK_SIZE = 1000, 2**20, 2**20
 LARGE_BYTES = 20_000_000
@@ -84,7 +87,7 @@ def _layout(head: str, separator: str, spaces: str | None = None) -> Layout | No
     except csv.Error:  # a cell far too long for this separator to be right
         return None
     header = find_header(rows)
-    return header and Layout(separator, spaces, rows, header, lines[header.end])
+    return Layout(separator, spaces, rows, header, lines[header.end]) if header else None
 
 
 def _tidy(text: str, spaces: str | None) -> str:
@@ -106,7 +109,12 @@ def _blocks(file: TextIO, layout: Layout) -> Iterator[str]:
 def _refuse_open_quote(cells: pd.DataFrame, layout: Layout, origin: str) -> None:
     """A quote that is never closed swallows the rows after it into one cell."""
     whole_row = rf"\n([^\n]*[{layout.separator}]){{{min(layout.width, 50) - 1}}}"
-    for _, column in cells.select_dtypes("string").items():
-        long = column[(column.str.len() > 30).fillna(False)]
-        if len(swallowing := long.index[long.str.count(whole_row) > 0]):
-            raise InputError(f"Line {swallowing[0]} of {origin} opens a quote but never closes it.")
+    for _, column in cells.items():
+        if column.dtype != TEXT or (pc.max(pc.binary_length(pa.array(column))).as_py() or 0) < 30:
+            continue
+        if (
+            row := pc.index(pc.match_substring_regex(pa.array(column), whole_row), True).as_py()
+        ) >= 0:
+            raise InputError(
+                f"Line {cells.index[row]} of {origin} opens a quote but never closes it."
+            )

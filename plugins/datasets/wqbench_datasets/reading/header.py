@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import lru_cache
+from itertools import zip_longest
 
 from wqbench_datasets.reading.numbers import MISSING
 
@@ -17,9 +18,11 @@ DATE = re.compile(
     rf"""([^\W\d]+\.?,?\ )? ({CLOCK}[\d:]*\ ([ap]m\ )?)?
     ( \d{{1,4}}(?P<mark>[-/.])\ ?\d{{1,2}}(?P=mark)\ ?\d{{1,4}} | \d{{8}}[T\ _]\d\d
     | \d{{1,4}}(st|nd|rd|th|\.)?[-/\ ]?[^\W\d]{{3,9}}\.?,?[-/\ ]?\d{{2,4}}
-    | [^\W\d]{{3,9}}\.?[-/\ ]+\d{{1,2}}(st|nd|rd|th)?,?[-/\ ]({CLOCK}[\d:]*\ ([a-z]+\ )?)?\d{{2,4}}
+    | [^\W\d]{{3,9}}\.?[-/\ ]+\d{{1,2}}(st|nd|rd|th)?,?[-/\ ]
+      ({CLOCK}[\d:]*\ ([a-z]+\ )?)?\d{{2,4}}
     | \d{{4}}年\d+月\d+日 )
-    ((,?\ +|[T_:-])?\d([\d:.,h]*|\d-\d\d-\d\d))? \ ?([ap]\.?m\.?)? \ ?[a-z]{{0,5}} \ ?([-+][\d:]+)?""",
+    ((,?\ +|[T_:-])?\d([\d:.,h]*|\d-\d\d-\d\d))?
+    \ ?([ap]\.?m\.?)? \ ?[a-z]{{0,5}} \ ?([-+][\d:]+)?""",
     re.VERBOSE | re.IGNORECASE,
 )
 NUMBER = re.compile(
@@ -29,9 +32,11 @@ NUMBER = re.compile(
 )
 PARAMETER_CODE = re.compile(r"00\d{3}|6368\d")  # these USGS codes are names
 UNIT = re.compile(
-    r"""[(\[].*[)\]] | [%°º].{0,9} | \S{0,5}/\S{1,5} | deg(rees?)?[\ ._]*\w* | celsius | fahrenheit
+    r"""[(\[].*[)\]] | [%°º].{0,9} | \S{0,5}/\S{1,5}
+    | (deg(rees?)?|grad\ )[\ ._]*\w* | celsius | fahrenheit
     | [cfkmv] | [nf][tn]u\+? | [mµμu][sv] | p[ps][mtbui]a? | rfu | qsu | [mc]m | ft | in(ch(es)?)?
     | feet | met(er|re)s? | volts? | [ck]fs | cms | [hk]pa | mbar | mm\ ?hg | percent | s\.?u\.?
+    | \w+siemens.* | \w+grams?\ per\ \w+ | knots | mo | dy | mn
     | (ph\ |std\ )?units?:? | unitless | utc | [ymd]+([-/.][ymd]+){2}.* | hh?:mm.* | ts | rn""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -70,27 +75,37 @@ def find_header(rows: Sequence[Row]) -> Header | None:
     for number, row in enumerate(rows):
         if number in data_rows and best and best[0] and 2 * best[1] >= len(columns):
             break
-        if number in data_rows or Kind.DATE in kinds[number] or sum(map(bool, row)) < 1:
+        if number in data_rows or len(row) < 2 or not (named := len(set(_words(row, columns)))):
             continue
-        named = sum(c < len(row) and kinds[number][c] is Kind.WORD for c in columns)
         rank = (not _describes(row), named, not row[0].startswith("#"))
-        if named and len(row) > 1 and (best is None or rank >= best):
+        if best is None or rank >= best:
             best, chosen = rank, number
     if best is None or chosen > max(data_rows, default=-1):
         return None
-    return header_at(rows, chosen, fit=3 * best[1] - len(columns))
+    return replace(header_at(rows, chosen, columns), fit=3 * best[1] - len(columns))
 
 
-def header_at(rows: Sequence[Row], number: int, fit: int = 0) -> Header:
-    """The names in that row, with the units and descriptions that follow."""
-    names = (rows[number][0].lstrip("#% "), *rows[number][1:])
+def header_at(rows: Sequence[Row], number: int, columns: Collection[int]) -> Header:
+    """The names in that row, and the units and further words below it over `columns` of values."""
+    names = (rows[number][0].lstrip("#% ") or rows[number][0], *rows[number][1:])
     end, units = number + 1, rows[number - 1] if number and _is_units(rows[number - 1]) else ()
     for position, row in enumerate(rows[end : end + 6], start=end):
         if _describes(row):
             end, units = position + 1, row if _is_units(row) else units
-        elif any(row):
+        elif not any(row):
+            continue
+        elif not row[0] and 2 * len(_words(row, columns)) >= len(columns):
+            pairs = zip_longest(names, row, fillvalue="")
+            end, names = position + 1, tuple(" ".join(pair).strip() for pair in pairs)
+        else:
             break
-    return Header(number, end, names, tuple(unit.strip("()[]# ") for unit in units), fit)
+    return Header(number, end, names, tuple(unit.strip("()[]# ") for unit in units))
+
+
+def _words(row: Row, columns: Collection[int]) -> list[str]:
+    if any(kind(cell) is Kind.DATE for cell in row):
+        return []
+    return [row[c] for c in columns if c < len(row) and kind(row[c]) is Kind.WORD]
 
 
 def _values(kinds: list[list[Kind]]) -> tuple[set[int], set[int]]:

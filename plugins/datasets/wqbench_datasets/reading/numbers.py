@@ -26,14 +26,14 @@ MOST_CODES = 8  # text codes that are counted by name
 RESPELLINGS = (
     ("[−–]", "-"),
     (r'^(="|[<>≤≥]=? *|\+)|"$', ""),
-    (r"([0-9])[ '’]([0-9]{3})", r"\1\2"),
+    (r"[ '’]([0-9]{3})", r"\1"),
     (r"^\(([0-9.,]+)\)$", r"-\1"),
     (r"^([0-9.,]+)-$", r"-\1"),
 )
 
 # Each spelling shows its decimal mark. In 1,234 and 1.234 the mark may group thousands instead.
-POINT = r"\d*\.\d+|\d+\.?|\d{1,3}(,\d{2,3})*,\d{3}(\.\d*)?"
-COMMA = r"\d*,\d+|\d{1,3}(\.\d{3})+(,\d*)?"
+POINT = r"\d*\.\d+|\d+\.?|[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"
+COMMA = r"\d*,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d*)?"
 EITHER = r"[1-9]\d{0,2}[.,]\d{3}"
 EXPONENT = r"([eE][-+]?\d+)?"
 UNIT = r"[\d.](?: ?([%°µμ][^\d]*|[A-Za-z]+/[A-Za-z]+)| ([A-Za-z]+))$"

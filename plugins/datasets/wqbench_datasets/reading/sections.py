@@ -58,7 +58,7 @@ def _later_headers(cells: pd.DataFrame, first: Header) -> list[tuple[int, Header
         if all(kind(cell) in (Kind.WORD, Kind.BLANK) for cell in rows[0]):
             while not rows[0][-1] and len(rows[0]) > len(first.names):
                 rows[0].pop()
-            header = header_at(rows, 0)
+            header = header_at(rows, 0, range(len(rows[0])))
             if header.names == first.names and not header.units:
                 header = Header(0, header.end, first.names, first.units)
             found.append((int(position), header))

@@ -71,7 +71,8 @@ def join(sheets: Sequence[Sheet], origin: str) -> Sheet:
     for sheet in sheets:
         for name, unit in sheet.units.items():
             units_of[name].add(unit)
-    frames, units = [], {}
+    frames = []
+    units: dict[str, str] = {}
     spellings: dict[str, str] = {}
     mixed_marks = len(sheets) > 1 and {".", ","} <= {sheet.decimal_mark for sheet in sheets}
     for sheet in sheets:

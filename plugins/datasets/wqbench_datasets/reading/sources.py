@@ -3,6 +3,7 @@
 import csv
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 from zipfile import BadZipFile
 
 import pandas as pd
@@ -14,7 +15,7 @@ from wqbench_datasets.reading.header import find_header
 from wqbench_datasets.reading.sections import split
 from wqbench_datasets.reading.sheet import Sheet, distinct, join
 
-Source = Path | pd.DataFrame
+Source: TypeAlias = Path | pd.DataFrame
 
 MOST_BYTES = 1_000_000_000
 MOST_WORKBOOK_BYTES = 50_000_000  # a workbook is compressed, and slow to read

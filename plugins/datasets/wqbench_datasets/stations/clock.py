@@ -43,7 +43,7 @@ class Clock:
     @cached_property
     def moves(self) -> Ints:
         """Microseconds from each row to the next."""
-        return np.diff(self.times.view(np.int64))
+        return np.diff(self.times).view(np.int64)
 
     @cached_property
     def rises(self) -> bool:
@@ -54,7 +54,7 @@ class Clock:
         """Microseconds between neighbouring distinct times."""
         if self.rises:
             return self.moves
-        gaps = np.diff(np.sort(self.times.view(np.int64), kind="stable"))
+        gaps = np.diff(np.sort(self.times, kind="stable")).view(np.int64)
         return gaps[gaps > 0]
 
     def step(self) -> pd.Timedelta | None:
@@ -73,14 +73,14 @@ def read_clock(
         )
     only = found[0]
     zoneless = only.zone is None and zone is None
-    if len(found) == 1 and only.times is not None and zoneless and not only.times.dt.tz:
-        return Clock(only.times.to_numpy("M8[us]"))
-    sizes = [len(s.times if s.text is None else s.text) for s in found]
+    if len(found) == 1 and only.typed and zoneless and not only.cells.dt.tz:
+        return Clock(only.cells.to_numpy("M8[us]"))
+    sizes = [len(stamps.cells) for stamps in found]
     ends = np.cumsum(sizes)
     times, offsets = np.full(ends[-1], "NaT", "M8[us]"), np.full(ends[-1], np.nan)
     notes: tuple[str, ...] = ()
-    if texts := [stamps.text for stamps in found if stamps.text is not None]:
-        written = np.repeat([stamps.text is not None for stamps in found], sizes)
+    if texts := [stamps.cells for stamps in found if not stamps.typed]:
+        written = np.repeat([not stamps.typed for stamps in found], sizes)
         parsed = parse_stamps(pd.concat(texts), date_format, hint)
         times[written], notes = parsed.times, parsed.notes
         offsets[written] = _offsets(parsed.times, parsed.zones)
@@ -91,8 +91,8 @@ def read_clock(
 
 def _fill(times: Times, offsets: Floats, stamps: Stamps, zone: str | None) -> None:
     """Enter a sheet's typed times, and the zone of the rows that name none."""
-    if stamps.times is not None:
-        typed = pd.DatetimeIndex(stamps.times)
+    if stamps.typed:
+        typed = pd.DatetimeIndex(stamps.cells)
         times[:] = typed.tz_localize(None).to_numpy("M8[us]")
         if typed.tz is not None:
             offsets[:] = (times - typed.tz_convert(None).to_numpy("M8[us]")) / zones.HOUR

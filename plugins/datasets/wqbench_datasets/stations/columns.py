@@ -16,8 +16,16 @@ from wqbench_datasets.stations.names import Rule, Unit, recognise, spell_out, wo
 Screen = Callable[[str, Numbers], Numbers]
 """A source's own masking, given a variable's name and its readings in the file's unit."""
 
-ORDER = ("turbidity", "ph", "temperature", "conductivity", "dissolved_oxygen")
-ORDER += ("flow", "stage", "rainfall")
+ORDER = (
+    "turbidity",
+    "ph",
+    "temperature",
+    "conductivity",
+    "dissolved_oxygen",
+    "flow",
+    "stage",
+    "rainfall",
+)
 MILLISIEMENS = Unit("", "µS/cm", 1000)
 BRACKETED = r"[(\[]([^()\[\]]*[^\d()\[\]][^()\[\]]*)[)\]]"
 
@@ -48,7 +56,7 @@ def read_columns(
     columns = []
     for name in (name for name in names if name not in graded):
         numbers = sheet.numbers(name)
-        heading = spell_out(f"{name} {sheet.units.get(name, '')} {numbers.unit}")
+        heading = spell_out(f"{name} {_said_of(sheet, name)} {numbers.unit}")
         rule = recognise(words(told[name]) if name in told else heading)
         if not (numbers.is_numeric or name in told or (rule and numbers.n)):
             continue
@@ -60,6 +68,12 @@ def read_columns(
         else:
             columns.append(_other(sheet, name, numbers, told.get(name)))
     return columns
+
+
+def _said_of(sheet: Sheet, name: str) -> str:
+    """The unit row's entry, and preamble lines such as Solinst's and Aquarius's."""
+    pattern = rf"(?im)^#? ?{re.escape(name)}\s(?:units?|parameter): *(.+)"
+    return " ".join([sheet.units.get(name, ""), *re.findall(pattern, "\n".join(sheet.preamble))])
 
 
 def _is_saturation(rule: Rule, heading: str, numbers: Numbers) -> bool:
@@ -80,6 +94,8 @@ def _standard(
     unit = unit or rule.unit(heading)
     if unit:
         variable = replace(variable, unit=unit.shown)
+    elif numbers.n and name != variable.name and any(known.factor != 1 for known in rule.units):
+        notes.append(f"'{name}' states no unit, and is taken to be in {variable.unit} (--column).")
     if unit and (unit.factor, unit.zero) != (1, 0):
         numbers = replace(numbers, values=((numbers.values - unit.zero) * unit.factor).round(9))
         notes.append(f"'{name}' is converted to {unit.shown}.")

@@ -159,7 +159,7 @@ def _settle(
 ) -> str:
     disorder = {order: _disorder(times) for order, times in readings.items()}
     likely = [order for order in readings if disorder[order] <= 1.5 * min(disorder.values())]
-    likely = [order for order in likely if readable[order] == max(map(readable.get, likely))]
+    likely = [order for order in likely if readable[order] == max(readable[o] for o in likely)]
     spelt = re.search(r"\b(d+|m+|y+)[-/. ](d+|m+)[-/. ](d+|m+|y+)\b", hint.lower())
     if spelt and (named := "".join(part[0] for part in spelt.groups())) in likely:
         return named

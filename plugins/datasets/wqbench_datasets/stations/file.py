@@ -7,6 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from wqbench import Dataset, InputError, Series, Summary
+from wqbench_datasets.reading.numbers import Numbers
+from wqbench_datasets.reading.sources import Source
 from wqbench_datasets.stations.overrides import Overrides, read_overrides
 from wqbench_datasets.stations.record import Record, read_record
 
@@ -29,11 +31,15 @@ class StationFile(Overrides, Dataset):
 
     @cached_property
     def _record(self) -> Record:
-        return self._read()
+        source = self._source()
+        if isinstance(source, Path) and source.suffix.lower() in (".yaml", ".yml"):
+            return read_record(*read_overrides(source, self), self._screen)
+        return read_record(source, self, self._screen)
 
-    def _read(self) -> Record:
+    def _source(self) -> Source:
         if self.data is None:
             raise InputError("Name the file to read: --dataset PATH.")
-        if isinstance(self.data, Path) and self.data.suffix.lower() in (".yaml", ".yml"):
-            return read_record(*read_overrides(self.data, self))
-        return read_record(self.data, self)
+        return self.data
+
+    def _screen(self, variable: str, numbers: Numbers) -> Numbers:
+        return numbers

@@ -16,7 +16,7 @@ FLAG_NAME = (
 )
 # Which grades reject a reading, in flag columns whose name matches.
 REJECTIONS = (
-    ("", r"<-\d+>.*|.*\b(bad|fail(ed)?|reject(ed)?|invalid|erroneous|unusable|faulty)\b.*"),
+    ("", r"<-\d+>.*|.*\b(bad|fail(ed|ure)?|reject(ed)?|invalid|erroneous|unusable|faulty)\b.*"),
     ("^f |flag", r"-[1-5](\.0)?"),  # NERRS, without its brackets
     ("cd$|qualifier", r".*(\b(eqp|mnt|ice)\b|\*\*\*).*"),  # USGS
     ("qartod|qc", r"[49](\.0)?"),  # QARTOD and OceanSITES

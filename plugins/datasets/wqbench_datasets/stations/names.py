@@ -101,7 +101,7 @@ RULES = (
     Rule(
         "temperature",
         stems=r"temperat|wassertemp|\bt[ew]? (deg ?)?[cf]\b|^(deg [cf]|celsius)$",
-        short="w?temp(deg)?[cf]?|wtmp|wt|tw|twater|tempw|sst|wtr ?temp",
+        short="w?temp(deg)?[cf]?|[wo]tmp|wt|tw|twater|tempw|sst|wtr ?temp",
         unless=r"\b(a|p|int|case|met) temp|\bair|air\b|luft|lucht|panel|intern|logger|enclosure"
         r"|cabinet|board|ambient|soil|dew|bulb|baro|atmos|\b(ar|cpu|box|pcb)\b",
         codes={"00010": "water temperature deg c", "00011": "water temperature deg f"},

@@ -1,7 +1,6 @@
 """The GH-MDN paper's two real stations, read from the user's own copy."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -10,8 +9,8 @@ import pandas as pd
 from wqbench import Bools, InputError, Series
 from wqbench_datasets.download import data_dir
 from wqbench_datasets.reading.numbers import Numbers
+from wqbench_datasets.reading.sources import Source
 from wqbench_datasets.stations.file import StationFile
-from wqbench_datasets.stations.record import Record, read_record
 
 AUTHORS = "Ehmimed, Chkouri and Touhafi, the authors of the GH-MDN paper"
 FAULTS = (-9999, -999, -1023, -1023.4, 6553.5, 65535, 100_000)
@@ -43,16 +42,24 @@ class PrivateStation(StationFile):
         summary = replace(series.summary, notes=(*series.summary.notes, note))
         return replace(series, doubted=doubted, summary=summary)
 
-    def _read(self) -> Record:
-        place = data_dir() if self.data is None else self.data
-        if isinstance(place, pd.DataFrame) or (place and self.data and not place.is_dir()):
-            return read_record(place, self, _screen)
+    def _source(self) -> Source:
+        if isinstance(self.data, pd.DataFrame) or (self.data and not self.data.is_dir()):
+            return self.data
+        folder = self.data or data_dir()
         for name in self.files:
-            if place and (Path(place) / name).is_file():
-                return read_record(place / name, self, _screen)
+            if folder and (folder / name).is_file():
+                return folder / name
         raise InputError(
             f"This data is not public. Ask {AUTHORS}, for {' or '.join(self.files)}; then give "
             "its path with --data, or put it in the folder that WQBENCH_DATA_DIR names."
+        )
+
+    def _screen(self, variable: str, numbers: Numbers) -> Numbers:
+        values = numbers.values
+        faults = np.isin(values, FAULTS) | ((values == 0) & (variable in NEVER_ZERO))
+        low, high = LIMITS.get(variable, (-np.inf, np.inf))
+        return numbers.without(faults, "sentinel").without(
+            (values < low) | (values > high), "impossible"
         )
 
 
@@ -67,15 +74,6 @@ class Kenya(PrivateStation):
     # The raw file comes first: gaps in the cleaned one were filled from later readings.
     files = ("station_861513064190226.csv", "cleaned_station_861513064190226.csv")
     credit = f"A river station in Kenya, by way of {AUTHORS}. Not public."
-
-
-def _screen(variable: str, numbers: Numbers) -> Numbers:
-    values = numbers.values
-    faults = np.isin(values, FAULTS) | ((values == 0) & (variable in NEVER_ZERO))
-    low, high = LIMITS.get(variable, (-np.inf, np.inf))
-    return numbers.without(faults, "sentinel").without(
-        (values < low) | (values > high), "impossible"
-    )
 
 
 def outliers(series: Series) -> Bools:

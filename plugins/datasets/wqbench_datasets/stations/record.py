@@ -124,7 +124,8 @@ def _without_repeats(rows: Rows, columns: list[Column]) -> tuple[list[Column], l
 def _on_order(rows: Rows) -> Iterator[str]:
     if len(rows.station_names) > 1:
         return
-    if (backward := rows.clock.moves < 0).any():
+    lines = rows.sheet.cells.index
+    if not rows.clock.rises and (backward := (rows.clock.moves < 0) & (np.diff(lines) > 0)).any():
         yield f"Rows are out of order, first on {rows.place(backward.argmax() + 1)}: now sorted."
     if len(gaps := rows.clock.gaps) >= 40:
         ends = np.array_split(gaps[:: len(gaps) // 1000 | 1], 4)[::3]

@@ -1,7 +1,8 @@
 """The rows of a source that have a time, and the station of each."""
 
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from wqbench import Bools, InputError, suggest
 from wqbench_datasets.reading.numbers import TEXT
 from wqbench_datasets.reading.sheet import Sheet, join
 from wqbench_datasets.reading.sources import Source, describe, read_sheets
-from wqbench_datasets.stations import layouts
+from wqbench_datasets.stations import layouts, zones
 from wqbench_datasets.stations.clock import Clock, read_clock, strays
 from wqbench_datasets.stations.overrides import Overrides
 from wqbench_datasets.stations.stamps import Stamps, find_stamps
@@ -44,47 +45,52 @@ class Rows:
         return () if self.stations is None else tuple(self.stations.unique())
 
 
+class Part(NamedTuple):
+    """Consecutive sheets with one header, their times, and the file of each row."""
+
+    sheet: Sheet
+    stamps: Stamps
+    files: pd.Categorical
+
+
 def read_rows(source: Source, overrides: Overrides) -> Rows:
-    sheets, found, notes = _timed_sheets(source, overrides.time_column)
-    hint = " ".join(f"{name} {sheets[0].units.get(name, '')}" for name in found[0].columns)
+    parts, notes = _timed_parts(source, overrides.time_column)
+    found, units = [part.stamps for part in parts], parts[0].sheet.units
+    hint = " ".join(f"{name} {units.get(name, '')}" for name in found[0].columns)
     clock = read_clock(found, hint, overrides.date_format, overrides.zone)
-    rest = [
-        replace(sheet, cells=sheet.cells.drop(columns=list(stamps.columns)))
-        for sheet, stamps in zip(sheets, found, strict=True)
-    ]
-    sheet = join(rest, describe(source))
-    files = pd.Categorical([s.origin for s in sheets]).repeat([len(s.cells) for s in sheets])
+    rest = [replace(s, cells=s.cells.drop(columns=list(stamps.columns))) for s, stamps, _ in parts]
+    files = pd.api.types.union_categoricals([part.files for part in parts])
     used = " and ".join(f"'{name}'" for name in found[0].columns)
-    notes += (f"Times come from {used} (--time-column).", *clock.notes)
-    rows = _without_untimed(Rows(sheet, clock, files, notes=notes), found)
+    notes += [f"Times come from {used} (--time-column).", *clock.notes]
+    rows = Rows(join(rest, describe(source)), clock, files, notes=tuple(dict.fromkeys(notes)))
+    rows = _without_untimed(rows, found)
+    _refuse_half_days(rows)
     return _without_strays(_of_station(_with_stations(rows), overrides.station))
 
 
-def _timed_sheets(
-    source: Source, time_column: str | None
-) -> tuple[list[Sheet], list[Stamps], tuple[str, ...]]:
-    everything = read_sheets(source)
-    sheets = [part for sheet in everything for part in layouts.by_parameter(sheet)]
-    if time_column:
-        first = time_column.split(",")[0].casefold()
-        sheets = [s for s in sheets if any(first in n.casefold() for n in s.names)] or sheets
-    found = [find_stamps(sheet, time_column) for sheet in sheets]
-    usable = [bool(f and _has_numbers(s, f)) for s, f in zip(sheets, found, strict=True)]
-    if not any(found):
+def _timed_parts(source: Source, time_column: str | None) -> tuple[list[Part], list[str]]:
+    sheets = [part for sheet in read_sheets(source) for part in layouts.by_parameter(sheet)]
+    notes = [note for sheet in sheets for note in sheet.notes]
+    asked = time_column.split(",")[0].casefold() if time_column else ""
+    with_column = {sheet for sheet in sheets if asked in "\n".join(sheet.names).casefold()}
+    parts = []
+    for _, group in groupby(sheets, lambda s: (s.names, s.units, zones.in_preamble(s.preamble))):
+        alike = list(group)
+        sheet = join(alike, alike[0].origin)
+        stamps = find_stamps(sheet, time_column) if alike[0] in (with_column or alike) else None
+        if stamps and (len(alike) == len(sheets) or _has_numbers(sheet, stamps)):
+            files = pd.Categorical([s.origin for s in alike]).repeat([len(s.cells) for s in alike])
+            parts.append(Part(sheet, stamps, files))
+        else:
+            place = f"line {sheet.cells.index[0]} of {sheet.origin}"
+            notes.append(f"The table at {place} has no timed readings, and is left out.")
+    if not parts:
         raise InputError(
             f"Found no dates in {describe(source)}, whose columns are "
             f"{', '.join(sheets[0].names[:30])}. Name the column with --time-column and its "
             "spelling with --date-format or, for a table of samples, the label with --label."
         )
-    usable = usable if any(usable) else list(map(bool, found))
-    notes = [note for sheet in everything for note in sheet.notes]
-    notes += [
-        f"The table at line {sheet.cells.index[0]} of {sheet.origin} has no timed readings."
-        for sheet, use in zip(sheets, usable, strict=True)
-        if not use
-    ]
-    stamps = [stamps for stamps in compress(found, usable) if stamps]
-    return list(compress(sheets, usable)), stamps, tuple(dict.fromkeys(notes))
+    return parts, notes
 
 
 def _has_numbers(sheet: Sheet, stamps: Stamps) -> bool:
@@ -97,7 +103,7 @@ def _without_untimed(rows: Rows, found: list[Stamps]) -> Rows:
     untimed = np.isnat(rows.clock.times)
     if not untimed.any():
         return rows
-    cells = pd.concat([s.times if s.text is None else s.text for s in found])[untimed].astype(TEXT)
+    cells = pd.concat([stamps.cells for stamps in found])[untimed].astype(TEXT)
     dated = cells.str.match(r"\W*\d").to_numpy(bool, na_value=False)
     first = dated.argmax()
     example = (
@@ -110,6 +116,18 @@ def _without_untimed(rows: Rows, found: list[Stamps]) -> Rows:
         )
     note = f"Rows without a readable time are left out: {untimed.sum():,}, such as {example}."
     return rows.take(~untimed).noting(note)
+
+
+def _refuse_half_days(rows: Rows) -> None:
+    """A spreadsheet's format can drop AM and PM, which folds each afternoon onto its morning."""
+    if not rows.clock.rises:
+        hours = pd.DatetimeIndex(rows.clock.times).hour.to_numpy()
+        folds = (hours[:-1] == 12) & (hours[1:] == 1) & (rows.clock.moves < 0)
+        if hours.min() >= 1 and hours.max() <= 12 and folds.any():
+            raise InputError(
+                f"The hour goes from 12 back to 1 on {rows.place(folds.argmax() + 1)}, without AM "
+                "or PM. Save the times with a 24-hour clock."
+            )
 
 
 def _with_stations(rows: Rows) -> Rows:
@@ -130,12 +148,21 @@ def _of_station(rows: Rows, station: str | None) -> Rows:
         return rows
     if rows.stations is None:
         raise InputError(f"{rows.sheet.origin} names no stations, so leave out --station.")
-    for name in rows.station_names:
-        # Spreadsheets drop the leading zero of a USGS site number.
-        if name.casefold().lstrip("0") == station.strip().casefold().lstrip("0"):
-            return rows.take(np.asarray(rows.stations == name))
-    advice = suggest(station, rows.station_names)
-    raise InputError(f"{rows.sheet.origin} has no station '{station}'. {advice}")
+    known = {_station_key(name): name for name in rows.station_names}
+    # Several names are one station that was renamed.
+    asked = [station] if _station_key(station) in known else station.split(",")
+    for name in asked:
+        if _station_key(name) not in known:
+            advice = suggest(name, rows.station_names)
+            raise InputError(f"{rows.sheet.origin} has no station '{name}'. {advice}")
+    names = [known[_station_key(name)] for name in asked]
+    rows = rows.take(rows.stations.isin(names))
+    return replace(rows, stations=pd.Categorical([",".join(names)]).repeat(len(rows.files)))
+
+
+def _station_key(name: str) -> str:
+    """Spreadsheets drop the leading zero of a USGS site number."""
+    return name.strip().casefold().lstrip("0")
 
 
 def _without_strays(rows: Rows) -> Rows:

@@ -26,7 +26,7 @@ PARTS = {
     "day": "day|dd|dy|tag",
     "doy": "doy|jday|day ?of ?year|julian ?day",
     "hour": "hour|hr|hh|stunde",
-    "minute": "minute|min|mi|mn|mm 2",
+    "minute": "minute|min|mi|mn|mm( 2)?",
     "second": "second|sec|ss",
 }
 # Numbers that are times: the range that tells them apart, their unit in µs, their zero and zone.
@@ -38,19 +38,22 @@ COUNTS = (
 
 @dataclass(frozen=True, eq=False)
 class Stamps:
-    """A sheet's times, as `text` still to be read or as `times` already known.
+    """A sheet's times, in `cells` that are `typed` or else text still to be read.
 
     `zone` is what the file states for all rows, or a column with each row's own.
     """
 
     columns: tuple[str, ...]
-    text: pd.Series | None = None
-    times: pd.Series | None = None
-    zone: str | pd.Series | None = None
+    cells: pd.Series
+    zone: str | pd.Series | None
+
+    @property
+    def typed(self) -> bool:
+        return self.cells.dtype != TEXT
 
 
 def find_stamps(sheet: Sheet, chosen: str | None) -> Stamps | None:
-    """Of several time columns, take one in UTC, or else the finest, or else the first."""
+    """Of several time columns, take the finest; then one in UTC, a spelt one, the first."""
     if chosen:
         return _chosen(sheet, chosen)
     names = [name for name in sheet.names if _tells_time(sheet, name)]
@@ -58,11 +61,11 @@ def find_stamps(sheet: Sheet, chosen: str | None) -> Stamps | None:
         return _from_parts(sheet)
     clocks = {name: _clock_column(sheet, name) for name in names}
 
-    def merit(name: str) -> tuple[bool, bool, bool]:
+    def merit(name: str) -> tuple[bool, ...]:
         count = sheet.sample[name].nunique()
         fine = bool(clocks[name]) or 2 * count > sheet.sample[names].nunique().max()
         universal = zones.fixed_offset(name) == 0 and not _zone_column(sheet)
-        return not re.search(NOT_THE_CLOCK, words(name)), fine, universal
+        return not re.search(NOT_THE_CLOCK, words(name)), fine, universal, not _count(sheet, name)
 
     name = max(names, key=merit)
     return _from_column(sheet, name, clocks[name])
@@ -76,8 +79,11 @@ def _chosen(sheet: Sheet, chosen: str) -> Stamps:
 
 
 def _examples(sheet: Sheet, name: str) -> pd.Series:
+    """Some of a column's cells, without the odd footer or remark among its values."""
     cells = sheet.sample[name].dropna()
-    return cells.iloc[:: len(cells) // 40 | 1]
+    cells = cells.iloc[:: len(cells) // 40 | 1]
+    values = cells[[kind(cell) is not Kind.WORD for cell in cells]]
+    return values if 2 * len(values) > len(cells) else cells
 
 
 def _tells_time(sheet: Sheet, name: str) -> bool:
@@ -128,7 +134,7 @@ def _zone(sheet: Sheet, names: tuple[str, ...]) -> str | pd.Series | None:
 
 
 def _from_column(sheet: Sheet, name: str, clock: str | None) -> Stamps:
-    names = (name, clock) if clock else (name,)
+    names: tuple[str, ...] = (name, clock) if clock else (name,)
     cells, zone = sheet.cells[name], _zone(sheet, names)
     names += tuple(filter(None, [_zone_column(sheet)]))
     if count := _count(sheet, name):
@@ -137,14 +143,14 @@ def _from_column(sheet: Sheet, name: str, clock: str | None) -> Stamps:
         since = pd.to_timedelta(number.where(number.between(0, 2 * highest)) * unit, unit="us")
         cells = (pd.Timestamp(zero) + since).dt.round("s").dt.tz_localize(own_zone)
     if not clock and pd.api.types.is_datetime64_any_dtype(cells):
-        return Stamps(names, times=cells, zone=zone)
+        return Stamps(names, cells, zone)
     text = cells.astype(TEXT)
     if clock:
         times = _time_of_day(sheet, clock)
         # People write the date once, on a day's first row.
         days = text.ffill().where(text.notna() | times.notna())
         text = days.str.replace(r"(?i)[ T](0?0:00|12:00(:00)? ?am).*", "", regex=True) + " " + times
-    return Stamps(names, text=text, zone=zone)
+    return Stamps(names, text, zone)
 
 
 def _time_of_day(sheet: Sheet, name: str) -> pd.Series:
@@ -155,7 +161,8 @@ def _time_of_day(sheet: Sheet, name: str) -> pd.Series:
     ):
         return cells.str.replace(NO_DAY, "", regex=True)
     number = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
-    if (top := number.max()) <= 24:
+    number = number.where(number.between(0, 240_000))
+    if (top := number.quantile(0.99)) <= 24:
         seconds = number * (86_400 if top < 1 else 3600)
     else:
         number *= 100 if top <= 2400 else 1
@@ -167,12 +174,10 @@ def _time_of_day(sheet: Sheet, name: str) -> pd.Series:
 
 def _from_parts(sheet: Sheet) -> Stamps | None:
     """A time spread over columns: year, month and day (or day of year), then the time of day."""
-    names = {
-        part: name
-        for name in reversed(sheet.names)
-        for part, pattern in PARTS.items()
-        if re.fullmatch(pattern, words(name))
-    }
+    names: dict[str, str] = {}
+    for name in sheet.names:
+        fitting = [part for part in PARTS if re.fullmatch(PARTS[part], words(name))]
+        names |= dict.fromkeys([part for part in fitting if part not in names][:1], name)
     if not ({"year", "month", "day"} <= names.keys() or {"year", "doy"} <= names.keys()):
         return None
     parts = pd.DataFrame({part: sheet.numbers(name).values for part, name in names.items()})
@@ -189,4 +194,4 @@ def _from_parts(sheet: Sheet) -> Stamps | None:
     for part in parts.columns.intersection(["minute", "second"]):
         days += pd.to_timedelta(parts[part].where(parts[part].between(0, 60)), unit=part)
     used = tuple(dict.fromkeys([*names.values(), *filter(None, [clock])]))
-    return Stamps(used, times=days, zone=_zone(sheet, used))
+    return Stamps(used, days, _zone(sheet, used))

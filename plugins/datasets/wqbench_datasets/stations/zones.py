@@ -16,7 +16,9 @@ HOURS_EAST = {
     **{"MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10},
     **{"AWST": 8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
 }
-OFFSET = re.compile(r"(?:^|UTC|GMT) ?([-+]?)(\d\d?)(?::?([0-5]\d)(?::00)?|(\.\d+))?(?![\d:])")
+OFFSET = re.compile(
+    r"(?:^(?=[-+]|[\d:.]+$)|UTC|GMT) ?([-+]?)(\d\d?)(?::?([0-5]\d)(?::00)?|(\.\d+))?(?![\d:])"
+)
 IN_PREAMBLE = re.compile(r"(?i)^\W*(?:time ?zone|tz|(?:time|utc|gmt) offset)\b[ :=]*(.+)")
 HOUR = np.timedelta64(1, "h")
 
