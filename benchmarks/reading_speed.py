@@ -24,6 +24,7 @@ import pyarrow.csv
 from wqbench_datasets.stations.file import StationFile
 
 LEVELS = {"turbidity": 20, "ph": 7.5, "temperature": 15, "conductivity": 400, "do_mgl": 9}
+DECIMALS = {"turbidity": 1, "ph": 3, "temperature": 2, "conductivity": 0, "do_mgl": 2}
 STAMPS = {"clean": "%Y-%m-%d %H:%M:%S", "untidy": "%d/%m/%Y %H:%M"}
 
 
@@ -33,7 +34,9 @@ def write(path: Path, rows: int, style: str) -> None:
     times = pa.array(np.datetime64("2015-01-01", "s") + 60 * np.arange(rows))
     columns = {"time": pc.strftime(times, STAMPS[style])}
     for name, level in LEVELS.items():
-        cells = pa.array(rng.normal(level, level / 10, rows).round(2)).cast(pa.string())
+        cells = pa.array(rng.normal(level, level / 10, rows).round(DECIMALS[name])).cast(
+            pa.string()
+        )
         for fault in ("", "-9999", "Eqp") if style == "untidy" else ():
             cells = pc.if_else(rng.random(rows) < 0.001, fault, cells)
         columns[name] = cells

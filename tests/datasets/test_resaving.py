@@ -112,6 +112,8 @@ CLOCKS = {
     "time and date": {"Uhrzeit": TIMES.strftime("%H:%M"), "Datum": DAYS},
     "date once a day": {"Date": DAYS.where(TIMES.hour == 0), "Time": TIMES.strftime("%H:%M")},
     "HHMM": {"Date": TIMES.strftime("%Y%m%d"), "Time": 100 * TIMES.hour},
+    "dotted clock": {"Date": DAYS, "Time": TIMES.strftime("%H.%M")},
+    "ISO date and time": {"Date": TIMES.strftime("%F"), "Time": TIMES.strftime("%T")},
     "hour": {"Date": DAYS, "Hour": TIMES.hour},
     "date beside stamp": {"Date": DAYS, "Stamp": TIMES},
     "parts": {"Year": 2021, "Month": 3, "Day": TIMES.day, "Hour": TIMES.hour, "Minute": 0},
@@ -125,7 +127,9 @@ CLOCKS = {
 
 
 @pytest.mark.parametrize("name", CLOCKS)
-def test_time_columns(name):
+@pytest.mark.parametrize("large", [0, 10**9])
+def test_time_columns(name, large, monkeypatch):
+    monkeypatch.setattr(delimited, "LARGE_BYTES", large)
     assert_same(stamped(**CLOCKS[name]))
 
 

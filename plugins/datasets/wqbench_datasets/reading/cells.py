@@ -14,10 +14,11 @@ from wqbench_datasets.reading.numbers import TEXT, decimal_mark
 
 PADDING = " \t\u00a0\x1a\"'"
 STRING = pa.large_string()
+DTYPES = {pa.float64(): "f8", pa.int64(): "i8", pa.timestamp("us"): "M8[us]"}
 
 
 def read_cells(blocks: Iterable[str], separator: str, width: int, typed: bool) -> pd.DataFrame:
-    """A row for each line. If `typed`, plain decimals and ISO times do not stay text."""
+    """A row for each line. If `typed`, plain numbers and ISO times do not stay text."""
     columns: list[_Column] = []
     count = 0
     for block in blocks:
@@ -25,7 +26,9 @@ def read_cells(blocks: Iterable[str], separator: str, width: int, typed: bool) -
             found = _read_block(block, separator, width, [column.type for column in columns])
         except pa.ArrowInvalid:
             found = _read_block(block, separator, width, [])
-        columns += [_Column(count, typed) for _ in found[len(columns) :]]
+        if typed and not columns:
+            columns = [_Column(kind) for kind in _plain_types(found)]
+        columns += [_Column(empty_rows=count) for _ in found[len(columns) :]]
         for position, column in enumerate(columns):
             column.add(
                 found[position] if position < len(found) else pa.nulls(len(found[0]), STRING)
@@ -79,38 +82,51 @@ def _read_block(block: str, separator: str, width: int, types: list[pa.DataType]
     return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
 
 
-class _Column:
-    """Holds values while every cell is plain, which saves time and memory; after that, text."""
+def _plain_types(block: list[pa.Array]) -> list[pa.DataType]:
+    """The type to try for each column. Codes like 007 and clock times like 10.30 stay text."""
+    samples = [pd.Series(cells[:500].drop_null(), dtype=TEXT) for cells in block]
+    pointed = decimal_mark(pd.concat(samples)) != ","
 
-    def __init__(self, empty_rows: int, typed: bool) -> None:
+    def plain_type(cells: pd.Series) -> pa.DataType:
+        if cells.str.fullmatch(r"\d\d?\.[0-5]\d").all():
+            return STRING
+        if cells.str.fullmatch(r"0|-?[1-9]\d*").all():
+            return pa.int64()
+        if cells.str.match(r"\d{4}-").all():
+            return pa.timestamp("us")
+        return pa.float64() if pointed and cells.str.contains(".", regex=False).any() else STRING
+
+    return list(map(plain_type, samples))
+
+
+class _Column:
+    """Holds values while every cell is of its type, which saves time and memory; then text."""
+
+    def __init__(self, kind: pa.DataType = STRING, empty_rows: int = 0) -> None:
+        self.type = kind
+        self.values = bytearray()
         self.text = [pa.nulls(empty_rows, STRING)]
-        self.values = bytearray() if typed and not empty_rows else None
-        self.type = STRING if self.values is None else pa.timestamp("us")
 
     def add(self, cells: pa.Array) -> None:
-        if self.values is not None:
-            if not self.values and decimal_mark(pd.Series(cells[:500], dtype=TEXT)) == ".":
-                self.type = pa.float64()
+        if self.type != STRING:
             if (plain := self._plain(cells)) is not None:
                 self.values += plain.view(np.uint8).data
                 return
-            self.text, self.values = [pa.array(self.finish()).cast(STRING)], None
-            self.type = STRING
+            self.text = [pa.array(self.finish()).cast(STRING)]
+            self.type, self.values = STRING, bytearray()
         self.text.append(_trimmed(cells.cast(STRING)))
 
     def finish(self) -> pd.Series:
-        if self.values is None:
+        if self.type == STRING:
             return pd.Series(pd.array(pa.chunked_array(self.text), TEXT))
-        return pd.Series(
-            np.frombuffer(self.values, "f8" if self.type == pa.float64() else "M8[us]"), copy=False
-        )
+        return pd.Series(np.frombuffer(self.values, DTYPES[self.type]), copy=False)
 
     def _plain(self, cells: pa.Array) -> np.ndarray | None:
-        """None if a cell spells NaN, which must be counted, or no cell has shown the type."""
+        """None if a cell is of another type, or spells NaN, which must be counted."""
         with suppress(pa.ArrowInvalid):
             values = cells.cast(self.type).to_numpy(zero_copy_only=False)
-            shown = self.values or cells.null_count < len(cells)
-            if shown and np.count_nonzero(np.isnan(values)) == cells.null_count:
+            gaps = np.count_nonzero(np.isnan(values))
+            if values.dtype == DTYPES[self.type] and gaps == cells.null_count:
                 return values
         return None
 

@@ -107,7 +107,7 @@ def _standard(
 def _milli(sheet: Sheet, name: str, numbers: Numbers) -> str | None:
     """Why conductivity is in mS/cm, whatever its heading says."""
     headings = {words(other): other for other in sheet.names}
-    if words(name) == "spcond" and "f spcond" in headings:
+    if re.fullmatch("sp ?cond", words(name)) and f"f {words(name)}" in headings:
         return "as in all NERRS files"
     for heading, other in headings.items():
         if re.fullmatch(r"sal(inity)? (psu|ppt)", heading):
