@@ -63,7 +63,8 @@ def inspect(dataset: DatasetChoice, **options: Any) -> Inspection:
     try:
         data = source.load()
     except InputError as refusal:
-        if not (summary := source.dataset.survey()):
+        # A refusal that wraps another error is a failure, and there is nothing to survey.
+        if refusal.__cause__ or not (summary := source.dataset.survey()):
             raise
         return Inspection(source.name, source.dataset.credit, summary, str(refusal))
     tables = _series_tables(data) if isinstance(data, Series) else {"classes": _classes(data)}

@@ -30,6 +30,13 @@ def test_a_named_region_tells_the_autumn_hours_apart(order):
     assert "--zone" in notes(load(text))
 
 
+@pytest.mark.parametrize("zone", ["EST", "est", "-5", "-05:00", "UTC-5", "America/New_York"])
+@pytest.mark.parametrize("stamp", ["2021-01-20 07:00", "2021-01-20T12:00Z", "1611144000"])
+def test_the_users_zone_fills_in_for_a_stamps_own_but_never_moves_it(zone, stamp):
+    series = load(f"time,ph\n{stamp},7", zone=zone)
+    assert series.summary.first.isoformat() == "2021-01-20T07:00:00-05:00"
+
+
 def test_daylight_saving_is_never_assumed():
     text = hourly("ph", 7, 8, 9, 10, start="2021-03-14")
     assert list(load(text).times.hour) == [0, 1, 2, 3]

@@ -62,7 +62,7 @@ def offsets(times: Times, zones: pd.Categorical) -> Floats:
 def offsets_at(instants: Times, zone: str) -> Floats:
     """The hours east of UTC that a zone has at these UTC times."""
     if not (region := _region(zone)):
-        return np.full(len(instants), fixed_offset(zone))
+        return np.full(len(instants), fixed_offset(zone), float)
     local = pd.DatetimeIndex(instants, tz="UTC").tz_convert(region).tz_localize(None)
     return (local.to_numpy() - instants) / HOUR
 
