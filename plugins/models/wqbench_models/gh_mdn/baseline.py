@@ -7,14 +7,14 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import huber_loss, mse_loss
 
-from wqbench import Ints, MixtureForecast, Past, PointForecast, Series
+from wqbench import Floats, Ints, MixtureForecast, Past, PointForecast, Series
 from wqbench_models.gh_mdn.recipe import Budget, Settings
 from wqbench_models.gh_mdn.stage import Stage
 from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.inputs import mean_size
 from wqbench_models.neural.segments import Batch
 
-BUDGETS = {"paper": Budget(0.001, 40), "fast": Budget(0.015, 15)}
+BUDGETS = {"paper": Budget(0.001, 40), "fast": Budget(0.03, 22)}
 
 
 @dataclass
@@ -32,9 +32,12 @@ class PointStage(Stage):
         distance = huber_loss if self.fast else mse_loss
         return batch.mean(distance(outputs[..., 0], batch.labels, reduction="none"))
 
-    def predict(self, history: Series, origins: Ints) -> PointForecast:
+    def point(self, history: Series, origins: Ints) -> Floats:
         change = self.outputs(history, origins)[..., 0].numpy() * self.unit
-        return PointForecast(self.offset(history, origins) + change)
+        return self.offset(history, origins) + change
+
+    def predict(self, history: Series, origins: Ints) -> PointForecast:
+        return PointForecast(self.point(history, origins))
 
 
 @dataclass
@@ -62,7 +65,7 @@ class LstmConstantVariance(BaselineSettings):
 
     def fit(self, past: Past) -> None:
         self.baseline: Lstm = past.upstream[0]
-        errors = self.baseline.errors(past)
+        errors = self.baseline.errors(past, self.baseline.point)
         self.scale = self.baseline.unit / 10
         # A gap may empty the validation span. Then the errors before it stand in.
         for span in (errors, errors[past.validation_start - 1 :]):
@@ -71,4 +74,4 @@ class LstmConstantVariance(BaselineSettings):
             self.scale = np.where(deviation > 0, deviation, self.scale)
 
     def predict(self, history: Series, origins: Ints) -> MixtureForecast:
-        return MixtureForecast.normal(self.baseline.predict(history, origins).values, self.scale)
+        return MixtureForecast.normal(self.baseline.point(history, origins), self.scale)

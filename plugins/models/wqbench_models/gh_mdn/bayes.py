@@ -118,12 +118,10 @@ class GhMdnBayes(GhMdn):
 
     def fit(self, past: Past) -> None:
         self._prepare(past)
-        steps = np.arange(len(past.series))
-        errors, in_training = self.hybrid.errors(past), self.hybrid.in_training(past)
-        readings = past.series.select(past.targets).ahead(past.horizons)
-        from_anchor = (readings - self.baseline.offset(past.series, steps)) / self.hybrid.unit
-        labels = np.stack([from_anchor, self.gate.labels(errors, in_training)], axis=-1)
-        labels[np.isnan(errors) | ~in_training] = np.nan
+        steps, in_training = np.arange(len(past.series)), self.hybrid.in_training(past)
+        readings = self.baseline.errors(past, self.baseline.offset) / self.hybrid.unit
+        events = self.gate.labels(self.baseline.errors(past, self.baseline.point), in_training)
+        labels = np.where(in_training[..., None], np.stack([readings, events], axis=-1), np.nan)
         for index, (target, layers) in enumerate(zip(past.targets, self.layers, strict=True)):
             features = self._features(index, past.series, steps)
             rows = Segments(

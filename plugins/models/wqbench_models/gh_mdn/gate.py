@@ -9,7 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from wqbench import Bools, Floats, Ints, MixtureForecast, Past, Series
+from wqbench import Bools, Floats, Ints, MixtureForecast, Past, PointForecast, Series
 from wqbench_models.gh_mdn.baseline import BaselineSettings, Lstm
 from wqbench_models.gh_mdn.recipe import Budget, Settings
 from wqbench_models.gh_mdn.residual import HybridMdn, ResidualSettings
@@ -17,7 +17,7 @@ from wqbench_models.gh_mdn.stage import Stage
 from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.segments import Batch
 
-BUDGETS = {"paper": Budget(0.001, 30), "fast": Budget(0.015, 8)}
+BUDGETS = {"paper": Budget(0.001, 30), "fast": Budget(0.02, 8)}
 Multiplier = Annotated[float, Field(ge=1, allow_inf_nan=False)]
 Values = TypeVar("Values", Floats, Tensor)
 
@@ -73,11 +73,9 @@ class Gate(Stage, GateSettings):
         logits = outputs[..., 0]
         return batch.mean(binary_cross_entropy_with_logits(logits, batch.labels, reduction="none"))
 
-    def probability(self, history: Series, origins: Ints) -> Floats:
-        return self.outputs(history, origins)[..., 0].sigmoid().numpy()
-
-    def predict(self, history: Series, origins: Ints) -> MixtureForecast:
-        raise NotImplementedError("A gate forecasts no readings. Use gh-mdn.")
+    def predict(self, history: Series, origins: Ints) -> PointForecast:
+        """The probability of an event, in place of a reading."""
+        return PointForecast(self.outputs(history, origins)[..., 0].sigmoid().numpy())
 
 
 @dataclass
@@ -97,7 +95,7 @@ class GhMdn(GateSettings, ResidualSettings):
 
     def predict(self, history: Series, origins: Ints) -> MixtureForecast:
         hybrid = self.hybrid.predict(history, origins)
-        return gated(hybrid, self.gate.probability(history, origins), self.multiplier)
+        return gated(hybrid, self.gate.predict(history, origins).values, self.multiplier)
 
 
 def widening(event_probability: Values, multiplier: float) -> Values:

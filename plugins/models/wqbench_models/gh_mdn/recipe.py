@@ -27,7 +27,7 @@ class Recipe:
 
 RECIPES = {
     "paper": Recipe(window=72, scored=1, batch_size=64, dropout=0.3, l2=1e-3),
-    "fast": Recipe(window=17, scored=32, batch_size=16, dropout=0.3, l2=1e-5),
+    "fast": Recipe(window=17, scored=32, batch_size=16, dropout=0.1, l2=0),
 }
 
 

@@ -13,7 +13,7 @@ from wqbench_models.gh_mdn.stage import Network, Stage
 from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.segments import Batch
 
-BUDGETS = {"paper": Budget(0.001, 100), "fast": Budget(0.01, 16)}
+BUDGETS = {"paper": Budget(0.001, 100), "fast": Budget(0.015, 18)}
 
 
 @dataclass

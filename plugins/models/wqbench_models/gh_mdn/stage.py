@@ -1,6 +1,7 @@
 """The fitting and running of one stage: a network for each target, all horizons at once."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
@@ -66,7 +67,7 @@ class Stage(Settings):
         It is the point forecast of the stage before, if there is one.
         """
         if self.upstream:
-            return self.upstream[0].predict(history, origins).values
+            return self.upstream[0].point(history, origins)
         return np.hstack([view.anchor(history)[origins] for view in self.views])[:, None]
 
     def labels(self, errors: Floats, in_training: Bools) -> Floats:
@@ -75,7 +76,7 @@ class Stage(Settings):
 
     def fit(self, past: Past) -> None:
         self._prepare(past)
-        errors = self.errors(past)
+        errors = self.errors(past, self.offset)
         in_training = self.in_training(past)
         learned = self._by_network(np.where(in_training, errors, np.nan))
         self.unit = np.hstack([view.unit(e) for view, e in zip(self.views, learned, strict=True)])
@@ -93,10 +94,10 @@ class Stage(Settings):
         load_weights(self.networks, state)
         self.unit = state["unit"]
 
-    def errors(self, past: Past) -> Floats:
-        """Readings minus the offset, NaN where either is unknown: (step, horizon, target)."""
+    def errors(self, past: Past, forecast: Callable[[Series, Ints], Floats]) -> Floats:
+        """Readings minus a forecast, NaN in cells that teach nothing: (step, horizon, target)."""
         targets = past.series.select(past.targets)
-        errors = targets.ahead(past.horizons) - self.offset(past.series, np.arange(len(targets)))
+        errors = targets.ahead(past.horizons) - forecast(past.series, np.arange(len(targets)))
         if not self.fast:
             errors[: self.layout.burn_in] = np.nan  # the paper uses whole windows only
         return np.where(targets.age()[:, None] < STALE, errors, np.nan)

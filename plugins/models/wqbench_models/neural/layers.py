@@ -56,7 +56,7 @@ def dense(inputs: int, outputs: int) -> nn.Linear:
 def drop(values: Tensor, rate: float) -> Tensor:
     """Dropout with a mask cut at random from a long one, since drawing masks is slow."""
     count = values.numel()
-    masks = _long_mask(count.bit_length() + 1, rate, values.dtype, values.device)
+    masks = _long_mask(max(16, count.bit_length() + 1), rate, values.dtype, values.device)
     start = int(torch.randint(len(masks) - count, ()))
     return values * masks[start : start + count].view(values.shape)
 

@@ -14,6 +14,7 @@ from pyro.infer import Trace_ELBO
 from torch import Tensor, nn
 
 B = TypeVar("B")
+Steps = Iterator[tuple[float, Any]]  # each step's learning rate and batch
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class OneCycle:
     betas: tuple[float, float] = (0.9, 0.99)
     warm_up: float = 0.1
 
-    def rates(self, network: nn.Module, loss: Callable, batches: Iterable, effort: float) -> Any:
+    def rates(self, network: nn.Module, loss: Callable, batches: Iterable, effort: float) -> Steps:
         steps = ceil(self.steps * effort)
         stream = chain.from_iterable(repeat(batches, steps))
         for step, batch in zip(range(steps), stream, strict=False):
@@ -51,7 +52,7 @@ class Plateau:
     weight_decay: float = 0.0
     betas: tuple[float, float] = (0.9, 0.999)
 
-    def rates(self, network: nn.Module, loss: Callable, batches: Iterable, effort: float) -> Any:
+    def rates(self, network: nn.Module, loss: Callable, batches: Iterable, effort: float) -> Steps:
         patience = max(5, self.epochs // 10)
         rate, waited = self.rate, 0
         best_loss, best_weights = inf, deepcopy(network.state_dict())

@@ -1,11 +1,11 @@
 """A deep ensemble (Lakshminarayanan, Pritzel and Blundell, 2017) of the baseline's LSTM."""
 
 from dataclasses import dataclass
+from math import pi
 
 import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
-from torch.distributions import Normal
 from torch.nn.functional import softplus
 
 from wqbench import Ints, MixtureForecast, Series
@@ -24,7 +24,7 @@ class Members(nn.ModuleList):
 
 @dataclass
 class LstmEnsemble(LstmRival):
-    """Each member has its own starting weights and its own likelihood. They weigh equally."""
+    """An equal mixture of Gaussian networks, each with its own starting weights and loss."""
 
     members: PositiveInt = 5
 
@@ -34,8 +34,11 @@ class LstmEnsemble(LstmRival):
         return Members(self.lstm(view.width, [self.units], 2) for _ in range(self.members))
 
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        log_likelihood = Normal(*gaussians(outputs)).log_prob(batch.labels[..., None])
-        return -batch.mean(log_likelihood.sum(dim=-1))
+        # The method takes any proper score. Under the likelihood a few storms set every scale.
+        means, scales = gaussians(outputs)
+        z = (batch.labels[..., None] - means) / scales
+        crps = scales * (z * (z / 2**0.5).erf() + (2 / pi) ** 0.5 * (-z * z / 2).exp() - pi**-0.5)
+        return batch.mean(crps.sum(dim=-1))
 
     def predict(self, history: Series, origins: Ints) -> MixtureForecast:
         means, scales = gaussians(self.outputs(history, origins))

@@ -15,7 +15,7 @@ from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.layers import half_precision
 from wqbench_models.neural.segments import Batch
 
-BUDGETS = {"paper": Budget(0.0004, 40), "fast": Budget(0.006, 40)}
+BUDGETS = {"paper": Budget(0.0004, 40), "fast": Budget(0.006, 45)}
 WINDOWS = {
     "paper": Recipe(window=72, scored=1, batch_size=64, dropout=0.3, l2=0),
     "fast": Recipe(window=72, scored=1, batch_size=32, dropout=0.1, l2=0),

@@ -1,0 +1,53 @@
+"""Check that no network is undertrained: score each against itself trained three times as long.
+
+    python benchmarks/undertraining.py
+
+It prints each model's CRPS skill over persistence, and the geometric mean over targets and
+horizons of its CRPS divided by that of the longer fit. Both go to results/undertraining.json.
+"""
+
+import argparse
+import json
+from pathlib import Path
+from statistics import geometric_mean
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+import wqbench
+from wqbench_models import gh_mdn, rivals
+
+RESULTS = Path(__file__).parent / "results" / "undertraining.json"
+MODELS = [spec.name for spec in gh_mdn.SPECS + rivals.SPECS]
+
+
+def crps(dataset, fold, effort):
+    """A row per target and horizon, and a column per model."""
+    with TemporaryDirectory() as folder:
+        protocol = Path(folder) / "protocol.yaml"
+        protocol.write_text(f"name: effort-{effort}\nversion: 1\neffort: {effort}\n")
+        scores = wqbench.run(MODELS, dataset, protocol=protocol, only_fold=fold, jobs=0).scores
+    pooled = scores[(scores.metric == "crps") & (scores.fold == "all")]
+    return pooled.pivot(index=["target", "horizon"], columns="model", values="value")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--dataset", default="synthetic")
+    parser.add_argument("--fold", type=int, default=2)
+    arguments = parser.parse_args()
+    usual, longer = (crps(arguments.dataset, arguments.fold, effort) for effort in (1, 3))
+    table = pd.DataFrame(
+        {
+            "skill": 1 - usual.div(usual["persistence"], axis=0).mean(),
+            "crps_over_longer_fit": (usual / longer).apply(geometric_mean),
+        }
+    )
+    table = table.loc[MODELS].round(3)
+    print(table.to_string())
+    results = vars(arguments) | {"models": table.to_dict(orient="index")}
+    RESULTS.write_text(json.dumps(results, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
