@@ -2,6 +2,8 @@ from .applying.outlook import Outlook as Outlook
 from .applying.outlook import forecast as forecast
 from .applying.samples import classify as classify
 from .benchmark import run as run
+from .conformance.suite import Finding as Finding
+from .conformance.suite import check as check
 from .core.arrays import Arrays as Arrays
 from .core.arrays import Bools as Bools
 from .core.arrays import Floats as Floats

@@ -31,8 +31,11 @@ class Slow(Healthy):
     """Random, and with a fit to cache, so that a resumed run has something to get wrong."""
 
     seconds: float = 0.3
+    diary: str = os.devnull
 
     def fit(self, past):
+        with Path(self.diary).open("a") as diary:
+            print(os.getppid(), file=diary)
         time.sleep(self.seconds)
         self.restore(past, {"scale": self.scale * np.random.uniform(1, 2, ())})
 

@@ -7,7 +7,17 @@ import sys
 
 import typer
 
-from wqbench.cli import forecast, inspect, leaderboards, listing, report, run
+from wqbench.cli import (
+    cache,
+    check,
+    forecast,
+    inspect,
+    leaderboards,
+    listing,
+    new_plugin,
+    report,
+    run,
+)
 from wqbench.cli.terminal import complain
 from wqbench.errors import ContractError, InputError
 
@@ -26,6 +36,9 @@ app.command("report")(report.report)
 app.command("leaderboards")(leaderboards.leaderboards)
 app.command("list")(listing.list_plugins)
 app.command("protocol")(listing.show_protocol)
+app.command("new-plugin")(new_plugin.new_plugin)
+app.command("check")(check.check)
+app.add_typer(cache.app, name="cache")
 
 
 def main() -> None:

@@ -3,9 +3,10 @@
 Dask cannot stop a running task, so each task hands its work to a subprocess that can be stopped.
 """
 
+import asyncio
 import threading
 import time
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -31,8 +32,10 @@ class Cluster(Backend):
     def __init__(self, address: str, slots: int | None, timeout: float | None) -> None:
         self.address, self.timeout = address, timeout
         try:
+            with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs a loop
+                thread.submit(asyncio.run, _knock(address)).result()
             self.client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, TypeError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {address} ({describe(error)}). Start one with "
                 "`dask scheduler`, and give the address that it prints."
@@ -74,6 +77,13 @@ class Cluster(Backend):
             raise InputError(
                 f"The cluster has no workers. Start one with `dask worker {self.address}`, {RESUME}"
             ) from None
+
+
+async def _knock(address: str) -> None:
+    """A client would wait for ever on a port that is open but does not speak Dask."""
+    credentials = distributed.Security().get_connection_args("client")
+    connecting = distributed.comm.connect(address, CONNECT_SECONDS, **credentials)
+    (await asyncio.wait_for(connecting, CONNECT_SECONDS + 1)).abort()
 
 
 def _finishes(future: Any) -> bool:

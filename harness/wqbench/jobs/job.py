@@ -42,7 +42,7 @@ class Job(Work[Stored]):
         model = fitter.fit(self.stage)
         seed = derive_seed(self.seed, type(model).__name__, "predict")
 
-        untouched = _copy(model)
+        untouched = copy_fitted(model)
         start = time.perf_counter()
         prediction = self.trial.predict(model, seed)
         record = {
@@ -56,7 +56,7 @@ class Job(Work[Stored]):
         return marked(Stored(record, prediction.to_arrays()), self.versions)
 
 
-def _copy(model: Model[Any]) -> Model[Any]:
+def copy_fitted(model: Model[Any]) -> Model[Any]:
     try:
         return copy.deepcopy(model)
     except Exception as error:

@@ -1,0 +1,159 @@
+"""From a plugin's name, file or class to the findings of its checks."""
+
+import copy
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from wqbench.conformance import datasets, metrics, models
+from wqbench.conformance.base import Candidate, Check, NotApplicable, Symptom
+from wqbench.core.dataset import Dataset
+from wqbench.core.metric import Metric
+from wqbench.core.model import Classifier, Forecaster
+from wqbench.errors import ContractError, InputError, describe, suggest
+from wqbench.jobs.backends import Backend, Work, WorkFailed
+from wqbench.options import ExecutionOptions
+from wqbench.plugins.loose import class_in_file, names_a_file
+from wqbench.plugins.parameters import build, parameters_of
+from wqbench.plugins.registry import discover
+from wqbench.plugins.syntax import Choice, parse
+from wqbench.runner import open_backend
+
+TIMEOUT = 600.0
+
+
+class Finding(NamedTuple):
+    """The outcome of one check. A failure's `message` says what to change."""
+
+    plugin: str
+    check: str
+    status: Literal["passed", "failed", "skipped"]
+    message: str = ""
+    log: str = ""
+
+
+class Subject(NamedTuple):
+    name: str
+    cls: type
+    task: str | None
+    make: Callable[[], Any]
+
+
+def check(plugin: object, *, in_process: bool = False, timeout: float = TIMEOUT) -> list[Finding]:
+    """Check a model, dataset or metric, and raise `ContractError` with all that failed.
+
+    `plugin` is a name, `name[key=value]`, `file.py:Class`, a class or an instance. Each check runs
+    in a worker for up to `timeout` seconds, or else `in_process`, for a debugger.
+    """
+    findings = list(examine(plugin, in_process, timeout))
+    if failed := [found for found in findings if found.status == "failed"]:
+        lines = (f"{found.plugin} fails '{found.check}': {found.message}" for found in failed)
+        error = ContractError("\n".join(lines))
+        error.add_note(failed[0].log)
+        raise error
+    return findings
+
+
+def examine(plugin: object, in_process: bool, timeout: float) -> Iterator[Finding]:
+    given = {"jobs": 0} if in_process else {"jobs": 1, "timeout": timeout}
+    with open_backend(ExecutionOptions.checked(given, "Options")) as backend:
+        for subject in _named(plugin) if isinstance(plugin, str) else [_given(plugin)]:
+            yield from [subject] if isinstance(subject, Finding) else _findings(subject, backend)
+
+
+def _named(text: str) -> Iterator[Subject | Finding]:
+    for choice in parse(text).sweep():
+        if names_a_file(choice.name):
+            yield _loaded(str(choice), partial(class_in_file, choice.name), None, choice)
+            continue
+        plugins = discover().plugins
+        found = [plugin for plugin in plugins if plugin.spec.name.lower() == choice.name.lower()]
+        if not found:
+            advice = suggest(choice.name, (plugin.spec.name for plugin in plugins))
+            for broken in (plugin for plugin in plugins if plugin.kind == "package"):
+                advice += f" The plugin '{broken.spec.name}' is broken: {broken.problem}."
+            raise InputError(f"No plugin is named '{choice.name}'. {advice}")
+        for plugin in found:
+            spec = plugin.spec
+            name = f"{choice} ({spec.task} {plugin.kind} of {plugin.package})"
+            yield _loaded(name, plugin.load, spec.task, choice)
+
+
+def _loaded(
+    name: str, load: Callable[[], type], task: str | None, choice: Choice
+) -> Subject | Finding:
+    try:
+        cls = load()
+    except ContractError as error:
+        return Finding(name, "import", "failed", f"It is broken: {error}")
+    for key, parameter in parameters_of(cls).items():
+        if parameter.default is parameter.empty and key not in choice.settings:
+            advice = f"It needs a value for '{key}'. Check {choice.name}[{key}=...] instead."
+            return Finding(name, "all", "skipped" if issubclass(cls, Dataset) else "failed", advice)
+    make = partial(build, cls, choice.name, choice.settings)
+    if choice.settings:
+        make()  # a wrong parameter is bad input, not a fault of the plugin
+    return Subject(name, cls, task, make)
+
+
+def _given(plugin: object) -> Subject:
+    if isinstance(plugin, type):
+        return Subject(plugin.__name__, plugin, None, partial(build, plugin, plugin.__name__, {}))
+    return Subject(type(plugin).__name__, type(plugin), None, partial(copy.deepcopy, plugin))
+
+
+def _suite(subject: Subject) -> tuple[list[Check], str | None]:
+    """The checks that apply, and the task."""
+    cls = subject.cls
+    if issubclass(cls, Forecaster | Classifier):
+        return models.CHECKS, "forecasting" if issubclass(cls, Forecaster) else "classification"
+    if issubclass(cls, Dataset):
+        return datasets.CHECKS, subject.task
+    if issubclass(cls, Metric):
+        of_classes = "ClassCases" in str(cls.per_case.__annotations__)
+        return metrics.CHECKS, subject.task or ("classification" if of_classes else "forecasting")
+    raise InputError(
+        f"{cls.__name__} must subclass wqbench.Forecaster, Classifier, Dataset or Metric."
+    )
+
+
+def _findings(subject: Subject, backend: Backend) -> Iterator[Finding]:
+    checks, task = _suite(subject)
+    with tempfile.TemporaryDirectory() as folder:
+        candidate = Candidate(subject.make, task, Path(folder))
+        attempt = partial(_attempt, subject.name, candidate, backend)
+        [first] = backend.each(attempt, checks[:1])
+        yield first
+        if first.status == "passed":  # otherwise the rest would only repeat it
+            yield from (found for later in checks[1:] for found in backend.each(attempt, [later]))
+
+
+@dataclass(frozen=True, eq=False)
+class Checking(Work[str | None]):
+    """Returns the reason to skip the check, if there is one."""
+
+    check: Check
+    candidate: Candidate
+
+    def __call__(self) -> str | None:
+        try:
+            self.check.run(self.candidate)
+        except NotApplicable as reason:
+            return str(reason)
+        except ContractError:
+            raise
+        except Exception as error:
+            symptom = str(error) if isinstance(error, Symptom) else describe(error)
+            raise ContractError(f"{symptom.rstrip('.')}. {self.check.advice}") from error
+        return None
+
+
+def _attempt(name: str, candidate: Candidate, backend: Backend, check: Check) -> Finding:
+    try:
+        skip = backend.call(Checking(check, candidate, versions={}, owner=name))
+    except WorkFailed as failure:
+        return Finding(name, check.name, "failed", failure.reason, failure.log)
+    return Finding(name, check.name, "skipped" if skip else "passed", skip or "")

@@ -1,0 +1,1 @@
+"""`wqbench new-plugin`: a package to start from."""

@@ -1,0 +1,104 @@
+import json
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+import wqbench
+from wqbench.cli import app
+from wqbench.plugins.entries import choose
+from wqbench.plugins.registry import discover
+
+SMALL = {"dataset": "synthetic[length=400]", "folds": 1, "horizons": 1, "jobs": 0}
+MISSPELT = "import wqbench\n@wqbench.hookimpl\ndef wqbench_model(): return []"
+NOT_SPECS = "import wqbench\n@wqbench.hookimpl\ndef wqbench_models(): return ['mine']"
+
+
+def listed():
+    return json.loads(CliRunner().invoke(app, ["list", "--json"]).stdout)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ({"hooks": "raise OSError('no licence')"}, "no licence"),
+        ({"hooks": "import sys; sys.exit(4)"}, "SystemExit"),
+        ({"hooks": "def wqbench_models(): return []"}, "hookimpl"),
+        ({"hooks": MISSPELT}, "unknown hook"),
+        ({"hooks": NOT_SPECS}, "wqbench.Spec"),
+        ({"code": "import not_installed_anywhere"}, "not_installed_anywhere"),
+        ({"code": "def ("}, "SyntaxError"),
+        ({"name": "Persistence"}, "wqbench already has this name"),
+        ({"name": "a,b"}, "its name"),
+        ({"name": "all"}, "its name"),
+        ({"api_version": 2}, "API version 2"),
+        ({"task": "regression"}, "its task"),
+    ],
+)
+def test_a_broken_plugin_is_listed_with_its_reason_and_the_rest_works(install, fault, reason):
+    install("faulty", **({"code": "", "name": "mine"} | fault))
+    install("sound", "print('chatter')", "sound")
+    [broken] = (row for row in listed() if row["status"] == "broken")
+    assert broken["package"] == "faulty"
+    assert reason in broken["reason"]
+    entries = choose("persistence,sound", discover(), "forecasting")
+    assert [type(entry.model).__name__ for entry in entries] == ["Persistence", "Plugin"]
+
+
+def test_listing_imports_no_class_and_prints_only_json(install):
+    install("chatty", "", "chatty", hooks="print('chatter')")
+    install("lazy", "", "lazy")
+    assert "lazy" in [row["name"] for row in listed()]
+    assert "lazy.model" not in sys.modules
+
+
+def test_all_has_the_broken_but_not_the_opt_in(install):
+    install("twin", "", "persistence")
+    install("lacking", "import not_installed_anywhere", "lacking")
+    install("heavy", "import not_installed_anywhere", "heavy", opt_in=True)
+    registry = discover()
+    few = [p for p in registry.plugins if p.package != "wqbench" or p.spec.name == "persistence"]
+    entries = choose("all", type(registry)(tuple(few)), "forecasting")
+    broken = {entry.name: entry.model is None for entry in entries}
+    assert broken == {"persistence": False, "lacking": True, "persistence (twin)": True}
+
+
+@pytest.mark.parametrize(
+    "code", ["Plugin.cost = 'high'", "Plugin.builds_on = lambda self: [self]", "del Plugin.fit"]
+)
+def test_a_model_that_cannot_be_planned_is_a_broken_row(install, code):
+    install("odd", f"{code}\nimport abc; abc.update_abstractmethods(Plugin)", "odd")
+    board = wqbench.run("odd", **SMALL).leaderboard.set_index("model")
+    assert board["status"].to_dict() == {"persistence": "ranked", "odd": "broken"}
+
+
+def test_a_metric_that_kills_its_process_spoils_no_other(install):
+    code = "import os\nclass Plugin(wqbench.Metric):\n    per_case = lambda *_: os._exit(5)"
+    install("lethal", code, "lethal", kind="metric")
+    results = wqbench.run("persistence", **SMALL | {"jobs": 1})
+    assert list(results.leaderboard["status"]) == ["ranked"]
+    assert "code 5" in results.record["broken_metrics"]["lethal"]
+    assert not results.ok
+
+
+def test_files_in_two_folders_each_get_their_own_helper(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for name, cost in {"A": 2.0, "B": 3.0}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "helper.py").write_text(f"COST = {cost}")
+        (tmp_path / name / "idea.py").write_text(
+            "from helper import COST\nfrom wqbench_models.baselines.naive import Persistence\n"
+            f"class {name}(Persistence):\n    cost = COST"
+        )
+    entries = choose("A/idea.py:A,B/idea.py:B,A/idea.py:A", discover(), "forecasting")
+    assert [entry.model.cost for entry in entries] == [2.0, 3.0]
+
+
+@pytest.mark.parametrize(
+    ("choice", "message"),
+    [("idea.py", "Name the class"), ("no.py:A", "no file"), ("idea.py:Idae", "mean 'Idea'")],
+)
+def test_a_wrong_file_or_class_is_bad_input(tmp_path, choice, message):
+    (tmp_path / "idea.py").write_text("class Idea: pass")
+    with pytest.raises(wqbench.InputError, match=message):
+        choose(choice, discover(), "forecasting")
