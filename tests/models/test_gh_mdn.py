@@ -115,7 +115,7 @@ def test_the_posterior_narrows_with_data_and_widens_the_forecast(storms):
     data, _, fit = storms
     few = past_of(data.head(150), ("turbidity",), (1,))
     sure, unsure = fit(GhMdnBayes()), fitted(GhMdnBayes(), few)
-    assert unsure.layers[0].layers[1].scale.mean() > 1.5 * sure.layers[0].layers[1].scale.mean()
+    assert unsure.layers[0].mixture.scale.mean() > 1.5 * sure.layers[0].mixture.scale.mean()
 
     wide = unsure.predict(data, TEST).interval(0.95)
     for layer in unsure.layers[0].layers:

@@ -44,7 +44,7 @@ class PointStage(Stage):
 class Lstm(PointStage, BaselineSettings):
     """One LSTM layer, dropout and a linear output."""
 
-    cost = 2.0
+    cost = 1.5
 
     @property
     def budget(self) -> Budget:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 import numpy as np
 import pyro
@@ -14,13 +15,14 @@ from wqbench import Arrays, Floats, Ints, MixtureForecast, Past, Series, derive_
 from wqbench_models.gh_mdn.baseline import Lstm
 from wqbench_models.gh_mdn.gate import GhMdn, gated
 from wqbench_models.gh_mdn.mixture import Mixture
-from wqbench_models.gh_mdn.stage import Stage
+from wqbench_models.gh_mdn.stage import Network, Stage
 from wqbench_models.neural.segments import Batch, Layout, Segments, as_tensor
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle, negative_elbo, train
 
 ROWS_PER_BATCH = 512
 DRAWS = 16
+LEARNING_RATE = 0.003
 FIRST_SCALE = 0.02
 PACES = {"log_scale": 30}  # the scales have much further to go than the means
 
@@ -52,7 +54,8 @@ class OutputLayers(nn.Module):
 
     def __init__(self, heads: list[nn.Linear], baseline_unit: Tensor, min_scale: float) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(GaussianLayer(head) for head in heads)
+        self.layers = [GaussianLayer(head) for head in heads]
+        self.baseline, self.mixture, self.gate = self.layers
         self.widths = [head.in_features for head in heads]
         self.baseline_unit, self.min_scale = baseline_unit, min_scale
 
@@ -111,7 +114,7 @@ class GhMdnBayes(GhMdn):
     prior_scale: PositiveFloat = 1.0
     posterior_steps: PositiveInt = 80
 
-    cost = 3.0
+    cost = 2.0
 
     def builds_on(self) -> list[Stage]:
         return [*super().builds_on(), self.stage(Lstm)]
@@ -128,16 +131,16 @@ class GhMdnBayes(GhMdn):
                 features, labels[:, :, index], Layout(0, 1), ROWS_PER_BATCH, past.device
             )
             model = partial(layers.model, prior_scale=self.prior_scale, rows=len(rows.starts))
-            schedule = OneCycle(0.003, self.posterior_steps)
+            schedule = OneCycle(LEARNING_RATE, self.posterior_steps)
             torch.manual_seed(derive_seed(past.seed, target))
             train(layers, negative_elbo(model, layers.guide), rows, schedule, past.effort, PACES)
 
     def state(self) -> Arrays:
-        return weights_of(self.layers)
+        return weights_of(nn.ModuleList(self.layers))
 
     def restore(self, past: Past, state: Arrays) -> None:
         self._prepare(past)
-        load_weights(self.layers, state)
+        load_weights(nn.ModuleList(self.layers), state)
 
     def predict(self, history: Series, origins: Ints) -> MixtureForecast:
         by_target = [
@@ -154,15 +157,24 @@ class GhMdnBayes(GhMdn):
         self.baseline: Lstm = past.upstream[2]
         self.stages = (self.baseline, self.hybrid, self.gate)
         units = as_tensor(self.baseline.unit / self.hybrid.unit, past.device).T
-        self.layers = nn.ModuleList(
-            OutputLayers([stage.networks[i].head for stage in self.stages], unit, self.min_scale)
+        self.layers = [
+            OutputLayers([_network(stage, i).head for stage in self.stages], unit, self.min_scale)
             for i, unit in enumerate(units)
-        )
+        ]
 
     def _features(self, index: int, history: Series, origins: Ints) -> Floats:
         """The three LSTMs' outputs for one target, side by side."""
         features = [
-            s.layout.run(s.networks[index].body, s.views[index].inputs(history), origins, s.device)
-            for s in self.stages
+            stage.layout.run(
+                _network(stage, index).body,
+                stage.views[index].inputs(history),
+                origins,
+                stage.device,
+            )
+            for stage in self.stages
         ]
         return torch.cat(features, dim=-1).numpy()
+
+
+def _network(stage: Stage, index: int) -> Network:
+    return cast(Network, stage.networks[index])

@@ -38,7 +38,7 @@ class GhMdnEndToEnd(MixtureStage, TriggerSettings):
     baseline_units: PositiveInt = 64
     multiplier: Multiplier = 5.0
 
-    cost = 12.0
+    cost = 7.0
 
     def view(self, training: Series, targets: tuple[str, ...]) -> View:
         trigger = self.trigger_of(training, targets[0])

@@ -44,7 +44,7 @@ class GateSettings(TriggerSettings, BaselineSettings):
 class Gate(Stage, GateSettings):
     """The chance, from the trigger alone, that the baseline's error is among its largest."""
 
-    cost = 1.0
+    cost = 0.6
 
     @property
     def budget(self) -> Budget:

@@ -59,7 +59,7 @@ class MixtureStage(Stage, ResidualSettings):
 class HybridMdn(MixtureStage, BaselineSettings):
     """The paper's Hybrid-MDN-NoGate."""
 
-    cost = 7.0
+    cost = 4.5
 
     def builds_on(self) -> list[Lstm]:
         return [self.stage(Lstm)]

@@ -22,11 +22,11 @@ class Recurrent(nn.Module):
     ) -> None:
         super().__init__()
         self.layers = nn.ModuleList(_lstm(*sizes) for sizes in pairwise([inputs, *widths]))
-        self.dropout, self.burn_in, self.bfloat16 = dropout, burn_in, bfloat16
+        self.dropout, self.burn_in, self.halved = dropout, burn_in, bfloat16
 
     def forward(self, inputs: Tensor) -> Tensor:
         hidden = inputs.transpose(0, 1)
-        with half_precision(self.bfloat16 and self.training):
+        with half_precision(self.halved and self.training):
             for layer in self.layers:
                 hidden, _ = layer(hidden)
                 if layer is self.layers[-1]:

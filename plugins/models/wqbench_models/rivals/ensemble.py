@@ -28,7 +28,7 @@ class LstmEnsemble(LstmRival):
 
     members: PositiveInt = 5
 
-    cost = 10.0
+    cost = 6.0
 
     def build(self, view: View) -> nn.Module:
         return Members(self.lstm(view.width, [self.units], 2) for _ in range(self.members))

@@ -102,7 +102,7 @@ class M2pSettings(Settings):
 class M2p(PointStage, M2pSettings):
     """One network for all targets. It reads backwards too, so it trains on windows."""
 
-    cost = 12.0
+    cost = 5.0
 
     @property
     def budget(self) -> Budget:
@@ -126,7 +126,7 @@ class M2p(PointStage, M2pSettings):
 class M2pMdn(MixtureStage, M2pSettings):
     """GH-MDN's residual network around M2P's forecast, again one for all targets."""
 
-    cost = 5.0
+    cost = 2.5
 
     def builds_on(self) -> list[M2p]:
         return [self.stage(M2p)]

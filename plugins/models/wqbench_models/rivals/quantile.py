@@ -20,7 +20,7 @@ MEDIAN = len(LEVELS) // 2
 class LstmQuantileRegression(LstmRival):
     """The pinball loss, averaged over the levels."""
 
-    cost = 3.0
+    cost = 2.0
 
     def build(self, view: View) -> nn.Module:
         return self.lstm(view.width, [self.units], parameters=len(LEVELS))
