@@ -1,9 +1,11 @@
-"""A fixture that installs a plugin the way pip would, but at once."""
+"""Installing plugins into a test's own folder: with pip, or at once by writing what pip would."""
 
 import sys
 
 import pytest
 
+OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index", "--disable-pip-version-check"]
+PIP_INSTALL = [sys.executable, "-m", "pip", "install", "--quiet", *OFFLINE, "--target", "site"]
 HOOKS = """
 import wqbench
 

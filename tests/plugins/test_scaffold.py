@@ -1,32 +1,30 @@
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 import wqbench
+from plugins.installing import PIP_INSTALL
 from wqbench.cli import app
 from wqbench.scaffold.package import write_package
 
-NAMES = {"model": "my-model", "dataset": "My_Pond", "metric": "error90"}
+NAMES = {"model": "first-try", "dataset": "My_Pond", "metric": "error90"}
 
 
 def test_each_kind_installs_passes_its_own_test_and_joins_a_run(tmp_path, monkeypatch):
     for kind, name in NAMES.items():
         assert CliRunner().invoke(app, ["new-plugin", kind, name, "--dir", "new"]).exit_code == 0
     folders = list(tmp_path.glob("new/*"))
-    offline = ["--no-deps", "--no-build-isolation", "--no-index", "--disable-pip-version-check"]
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", *offline, "--target", "site"]
-    subprocess.run([*pip, *folders], check=True)
+    subprocess.run([*PIP_INSTALL, *folders], check=True)
     monkeypatch.syspath_prepend(tmp_path / "site")
 
     for test in tmp_path.glob("new/*/tests/test_*.py"):
         exec(test.read_text() + "\ntest_it_conforms()", {})
-    results = wqbench.run("my-model[spread=1.5]", "my_pond[days=20]", folds=1, jobs=0)
+    results = wqbench.run("first-try[spread=1.5]", "my_pond[days=20]", folds=1, jobs=0)
 
     assert results.ok
-    scores = results.scores.query("metric == 'error90' and model == 'my-model[spread=1.5]'")
+    scores = results.scores.query("metric == 'error90' and model == 'first-try[spread=1.5]'")
     assert set(scores["dataset"]) == {"My_Pond[days=20]"}
     assert len(folders) == 3 and (scores["value"] > 0).all()
 

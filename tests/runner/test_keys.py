@@ -6,6 +6,7 @@ import threading
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import wqbench
@@ -195,3 +196,26 @@ def test_a_remembered_property_does_not_change_a_key():
     before = digest(forecast)
     assert forecast.median.all()
     assert digest(forecast) == before
+
+
+def test_weights_and_frames_count_by_their_content():
+    import torch
+
+    def network(seed):
+        torch.manual_seed(seed)
+        return torch.nn.Linear(2, 2)
+
+    for make in (network, lambda k: pd.DataFrame({"a": [k, None]}), lambda k: pd.Series(name=k)):
+        first, same, other = make(0), make(0), make(1)
+        assert digest(first) == digest(same) != digest(other)
+
+
+def test_torch_is_seeded_even_if_only_fit_imports_it():
+    class Lazy(class_in_file(f"{SABOTEURS}:Healthy")):
+        def fit(self, past):
+            import torch
+
+            super().fit(past)
+            assert torch.initial_seed() == past.seed
+
+    assert run(Lazy, jobs=1).ok

@@ -6,6 +6,7 @@ Dask cannot stop a running task, so each task hands its work to a subprocess tha
 import asyncio
 import threading
 import time
+import warnings
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -31,6 +32,7 @@ class Cluster(Backend):
 
     def __init__(self, address: str, slots: int | None, timeout: float | None) -> None:
         self.address, self.timeout = address, timeout
+        warnings.filterwarnings("ignore", "Sending large graph")  # data travels with its task
         try:
             with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs a loop
                 thread.submit(asyncio.run, _knock(address)).result()

@@ -16,7 +16,7 @@ from wqbench.core.metric import Metric
 from wqbench.core.model import Model
 from wqbench.jobs.sources import Versions, dependencies, is_loose
 
-PLAIN = (type(None), bool, int, float, complex, str, bytes, np.generic, pd.Timestamp, pd.Timedelta)
+PLAIN = {type(None), bool, int, float, complex, str, bytes, pd.Timestamp, pd.Timedelta}
 BOOKKEEPING = {
     *("__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__", "__slotnames__"),
     *("__annotations__", "__annotate_func__", "__annotations_cache__", "__orig_bases__"),
@@ -58,10 +58,10 @@ class _Hasher:
         self.enclosing: list[int] = []
 
     def add(self, thing: Any) -> None:
-        if isinstance(thing, PLAIN) and not is_loose(type(thing).__module__):
+        if type(thing) in PLAIN or isinstance(thing, np.generic):
             self._write(repr(thing).encode())
         elif type(thing) is np.ndarray and not thing.dtype.hasobject:
-            self._write(f"{thing.dtype}{thing.shape}".encode() + thing.tobytes())
+            self._write(f"{thing.dtype}{thing.shape}".encode(), thing.tobytes())
         elif isinstance(thing, type | FunctionType | ModuleType):
             self._add_code(thing)
         elif id(thing) in self.enclosing:
@@ -74,8 +74,9 @@ class _Hasher:
                 self.add(part)
             self.enclosing.pop()
 
-    def _write(self, data: bytes) -> None:
-        self.hashed.update(b"%d:" % len(data) + data)
+    def _write(self, *pieces: bytes) -> None:
+        for piece in (b"%d:" % sum(map(len, pieces)), *pieces):
+            self.hashed.update(piece)
 
     def _add_code(self, thing: Any) -> None:
         if id(thing) in self.code:
@@ -143,11 +144,11 @@ def _contents(thing: Any) -> list[Any]:
         case functools.cached_property():
             return [thing.func]
         case pd.DataFrame() | pd.Series():
-            return [thing.to_csv()]
+            return [pd.util.hash_pandas_object(thing).to_numpy(), list(pd.DataFrame(thing))]
     if hasattr(thing, "__wrapped__"):
         return [type(thing), thing.__wrapped__]
-    if hasattr(thing, "shape") and hasattr(thing, "tolist"):  # a tensor pickles its address
-        return [type(thing), thing.tolist()]
+    if hasattr(thing, "data_ptr"):  # a tensor's pickle holds its address
+        return [type(thing), str(thing.dtype), thing.detach().cpu().double().numpy()]
     return [type(thing), *_as_pickled(thing)]
 
 
