@@ -24,7 +24,12 @@ def truths(series: Series, horizons: tuple[int, ...]) -> Floats:
     return np.where(series.age()[:, None] < FRESH, series.ahead(horizons), np.nan)
 
 
-def within_bounds(values: Floats, targets: Series, levels: Floats = LEVELS) -> QuantileForecast:
-    """Quantiles shaped (origin, horizon, target, level), sorted and kept physically possible."""
+def bounded(values: Floats, targets: Series) -> Floats:
+    """Quantiles shaped (origin, horizon, target, level), kept physically possible."""
     lowest, highest = np.array([variable.bounds for variable in targets.variables]).T[..., None]
-    return QuantileForecast(levels, np.sort(values).clip(lowest, highest))
+    return values.clip(lowest, highest)
+
+
+def within_bounds(values: Floats, targets: Series, levels: Floats = LEVELS) -> QuantileForecast:
+    """A forecast from quantiles that may cross or be impossible."""
+    return QuantileForecast(levels, bounded(np.sort(values), targets))

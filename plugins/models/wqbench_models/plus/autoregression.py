@@ -1,0 +1,92 @@
+"""The baseline: robust linear forecasts of the change, refitted as their errors mature.
+
+Every forecast, in the training span too, comes from slopes fitted to earlier steps alone. So the
+network that corrects it learns from errors as large as those it will meet.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+from wqbench import Floats, Ints
+from wqbench_models.neural.inputs import DAY, lagged
+from wqbench_models.plus.filters import recent
+from wqbench_models.plus.ridge import online_forecasts, refit_times
+from wqbench_models.plus.signals import Signals
+
+YEAR = 365.25 * DAY
+TIDES = ((12.42, 48), (12.42, 240), (25.82, 240), (6.21, 96))  # M2, O1, M4: period, half-life
+BANDS = (2, 9)  # near, middle and far horizons each share one regression's sums
+
+
+def linear_forecasts(signals: Signals, column: int, changes: Floats, horizons: Ints) -> Floats:
+    """Forecasts of `changes` (step, horizon) by a short and a long memory: (2, step, horizon)."""
+    scale = signals.volatility[:, column, None]
+    terms, penalties = map(np.array, zip(*_terms(signals, column), strict=True))
+    design = np.ascontiguousarray(_trimmed(terms / scale.T).T)
+    goals = np.where(signals.age[:, column, None] == 0, changes / scale, np.nan)
+    refits = refit_times(len(design), signals.units.steps)
+
+    forecasts = np.empty((2, *changes.shape))
+    bands = np.digitize(horizons, BANDS)
+    for band in (bands == number for number in np.unique(bands)):
+        forecasts[..., band] = online_forecasts(
+            design, goals[:, band], penalties, horizons[band], refits
+        )
+    return forecasts * scale
+
+
+def _trimmed(terms: Floats) -> Floats:
+    """Each term cut at five times its recent size, so that a spike is not extrapolated."""
+    keep = 0.5 ** (1 / 500)
+    weight_so_far = 1 - keep ** np.arange(1, terms.shape[1] + 1)
+    limit = lfilter([1 - keep], [1, -keep], np.abs(terms)) * (5 / weight_so_far) + 1e-3
+    return terms.clip(-limit, limit)
+
+
+def _terms(signals: Signals, column: int) -> Iterator[tuple[Floats, float]]:
+    """Each regressor, with the relative strength of its ridge penalty."""
+    cycle, level = signals.cycle, signals.level[:, column]
+    lags = {*range(5), *(cycle * n // 12 for n in range(3, 12)), *range(cycle - 2, cycle + 3)}
+    for near, far in pairwise(sorted(lag for lag in lags if lag >= 0)):
+        yield lagged(level, near) - lagged(level, far), 0.1 if far <= 3 else 1
+    for days in ((1,), (2, 3), (4, 5, 6, 7)):
+        yield np.mean([lagged(level, day * cycle) for day in days], axis=0) - level, 1
+
+    adjusted = signals.adjusted[:, column]
+    yield from ((recent(adjusted, half_life) - adjusted, 1) for half_life in (6, 24, 96))
+    yield from ((distance[:, column], 1) for distance in signals.to_medians)
+    for profile in signals.profiles:
+        for lead in sorted({1, *(max(1, cycle // part) for part in (8, 4, 2, 1))}):
+            yield lagged(profile[:, column], cycle - lead) - lagged(profile[:, column], cycle), 1
+
+    yield from ((wave, 1) for wave in _waves(signals, column))
+    for other in signals.companions(column):
+        yield from ((term, 15) for term in _borrowed(signals, column, other))
+
+
+def _waves(signals: Signals, column: int) -> Iterator[Floats]:
+    """The calendar's harmonics, and the daily and tidal waves lately seen in the changes."""
+    series, cycle = signals.series, signals.cycle
+    turns = np.arange(len(series))[:, None] / [cycle, cycle / 2, YEAR / series.step]
+    calendar = np.exp(2j * np.pi * turns).T * signals.slow[:, column]
+    yield from (*calendar.real, *calendar.imag, signals.slow[:, column])
+
+    per_hour = pd.Timedelta(hours=1) / series.step
+    daily = [(cycle, 2 * cycle), (cycle, 10 * cycle), (cycle / 2, 4 * cycle)]
+    changes = signals.tamed(signals.change)[:, column]
+    for period, half_life in daily + [(hours * per_hour, life * per_hour) for hours, life in TIDES]:
+        keep = 0.5 ** (1 / half_life)
+        wave = lfilter([1 - keep], [1, -keep * np.exp(2j * np.pi / period)], changes)
+        yield from (wave.real, wave.imag)
+
+
+def _borrowed(signals: Signals, column: int, other: int) -> Floats:
+    """Another variable's recent moves, in the target's units."""
+    level = signals.level[:, other]
+    moves = [level - lagged(level, steps) for steps in (1, 4, signals.cycle)]
+    ratio = signals.volatility[:, column] / signals.volatility[:, other]
+    return ratio * np.array([*moves, signals.to_medians[0][:, other]])
