@@ -1,3 +1,4 @@
+import functools
 import importlib
 import os
 import subprocess
@@ -219,3 +220,10 @@ def test_torch_is_seeded_even_if_only_fit_imports_it():
             assert torch.initial_seed() == past.seed
 
     assert run(Lazy, jobs=1).ok
+
+
+def test_functions_that_share_a_name_have_their_own_keys(install):
+    install("nameless", "up, down = (lambda x: x + 1), (lambda x: x - 1)", "nameless")
+    module = importlib.import_module("nameless.model")
+    disguised = [functools.wraps(np.mean)(function) for function in (lambda: 1, lambda: 2)]
+    assert len(set(map(digest, [module.up, module.down, *disguised, np.mean]))) == 5

@@ -89,7 +89,7 @@ def repeatability(candidate: Candidate) -> None:
     metric.per_case(cases)
     if digest(cases, getattr(cases, "crps", None)) != before:
         raise ContractError("It writes to `cases`, which other metrics share. Work on a copy.")
-    if not np.array_equal(*(_scores(metric, task, prediction) for _ in range(2))):
+    if not np.array_equal(_scores(metric, task, prediction), _scores(metric, task, prediction)):
         raise ContractError(
             "It scores one forecast differently each time. Give its random generator a fixed seed."
         )

@@ -21,7 +21,7 @@ BOOKKEEPING = {
     *("__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__", "__slotnames__"),
     *("__annotations__", "__annotate_func__", "__annotations_cache__", "__orig_bases__"),
     *("__dataclass_fields__", "__dataclass_params__", "__parameters__", "__repr__"),
-    *("__abstractmethods__", "_abc_impl"),
+    *("__abstractmethods__", "_abc_impl", "__static_attributes__"),
 }
 
 
@@ -87,7 +87,8 @@ class _Hasher:
         if not is_loose(module):
             self.add([module, getattr(thing, "__qualname__", "")])
             self._depend_on(module, isinstance(thing, type) and issubclass(thing, Model | Metric))
-            if "<locals>" not in getattr(thing, "__qualname__", ""):
+            # A name says nothing of a lambda, a closure, or a loose function that borrowed it.
+            if "<" not in getattr(thing, "__qualname__", "") and not _is_loose_function(thing):
                 return
         if isinstance(thing, FunctionType):
             self._add_function(thing)
@@ -100,7 +101,7 @@ class _Hasher:
     def _add_function(self, function: FunctionType) -> None:
         self.add([function.__code__, function.__defaults__, function.__kwdefaults__])
         self.add(function.__closure__)
-        if not is_loose(function.__globals__.get("__name__", "")):
+        if not _is_loose_function(function):
             return
         imported = ""
         for step in _instructions(function.__code__):
@@ -115,6 +116,10 @@ class _Hasher:
         if (module, by_source) not in self.modules:
             self.modules.add((module, by_source))
             self.versions |= dependencies(module, by_source)
+
+
+def _is_loose_function(thing: object) -> bool:
+    return isinstance(thing, FunctionType) and is_loose(thing.__globals__.get("__name__", ""))
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

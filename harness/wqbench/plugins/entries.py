@@ -108,5 +108,5 @@ def _require_base(cls: type, task: str) -> None:
     base = BASES[task]
     if not issubclass(cls, base):
         raise InputError(f"For {task}, {cls.__name__} must subclass wqbench.{base.__name__}.")
-    if missing := sorted(cls.__abstractmethods__):
+    if missing := sorted(vars(cls)["__abstractmethods__"]):
         raise InputError(f"{cls.__name__} must define {' and '.join(missing)}.")
