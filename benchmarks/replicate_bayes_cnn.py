@@ -2,7 +2,7 @@
 
     python benchmarks/replicate_bayes_cnn.py [--jobs N]
 
-It takes about 12 minutes of one core. `potability` is downloaded unless WQBENCH_DATA_DIR has it.
+It takes about 9 minutes of one core. `potability` is downloaded unless WQBENCH_DATA_DIR has it.
 """
 
 import argparse
