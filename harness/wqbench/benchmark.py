@@ -18,16 +18,17 @@ from wqbench.files import require_writable
 from wqbench.jobs.keys import digest
 from wqbench.jobs.sources import library_version
 from wqbench.loading import DatasetChoice, Source, open_dataset
-from wqbench.options import Options, ProtocolOptions, source_name
+from wqbench.options import Options, ProtocolOptions, in_memory, source_name
 from wqbench.plan import Planner, choose_entries, choose_metrics
 from wqbench.plugins.entries import ModelChoice, flatten
 from wqbench.plugins.registry import Registry, discover
-from wqbench.protocols.schema import load_protocol
+from wqbench.protocols.schema import Protocol, load_protocol
 from wqbench.results import FORMAT_VERSION, Results
 from wqbench.runner import Progress, Runner, open_backend
 from wqbench.standings import standings
 from wqbench.tasks.base import Task
 from wqbench.tasks.classification.task import CrossValidation
+from wqbench.tasks.forecasting.folds import spelt_horizons
 from wqbench.tasks.forecasting.task import Backtest
 
 LIBRARIES = ("numpy", "scipy", "pandas", "sklearn", "torch", "pyro", "xgboost", "arch")
@@ -79,16 +80,17 @@ def run(
     tables = standings(task, rows, cards, runner.records)
     clock.lap("compare")
 
-    command = _command(models, dataset, protocol, chosen)
+    command, rules = _command(models, dataset, protocol, chosen), task.protocol.model_dump()
+    keys, values = [job["key"] for job in runner.records], tables.scores["value"].to_numpy(float)
     record = {
         "format_version": FORMAT_VERSION,
-        "id": digest(command, [job["key"] for job in runner.records], _data_hash(data)),
+        "id": digest(command, rules, keys, values, _data_hash(data)),
         "command": command,
         "task": task.name,
         "reference": task.reference,
         "ranked_by": task.tested_metrics[0],
-        "protocol": task.protocol.model_dump(),
-        "protocol_changes": _real_changes(protocol, task.name, chosen),
+        "protocol": rules,
+        "protocol_changes": _changes(data, load_protocol(protocol), chosen),
         "folds": [trial.fold for trial in task.trials],
         "dataset": _describe_data(source, data) | task.facts(),
         "notes": tables.notes,
@@ -109,7 +111,8 @@ def run(
 
 
 def make_task(data: Series | Table, protocol: str | Path, options: Options) -> Task:
-    rules, changes = load_protocol(protocol), options.given(ProtocolOptions)
+    rules = load_protocol(protocol)
+    changes = _changes(data, rules, options)
     if isinstance(data, Series):
         return Backtest(data, rules.changed(Backtest.name, changes), options)
     return CrossValidation(data, rules.changed(CrossValidation.name, changes), options)
@@ -118,13 +121,21 @@ def make_task(data: Series | Table, protocol: str | Path, options: Options) -> T
 def _command(
     models: Sequence[ModelChoice], dataset: DatasetChoice, protocol: str | Path, options: Options
 ) -> str:
-    names = ",".join(m.__name__ if isinstance(m, type) else source_name(m) for m in models)
+    names = ",".join(map(source_name, models))
     words = ["--models", names, "--dataset", source_name(dataset), "--protocol", str(protocol)]
-    return " ".join(["wqbench run", shlex.join(words), *options.flags()])
+    command = " ".join(["wqbench run", shlex.join(words), *options.flags()])
+    if objects := [source_name(x) for x in (*models, dataset, options.data) if in_memory(x)]:
+        return f"{command}  # Run from Python. Put names or paths for {', '.join(objects)}."
+    return command
 
 
-def _real_changes(protocol: str | Path, task: str, options: Options) -> dict[str, Any]:
-    rules, given = load_protocol(protocol), options.given(ProtocolOptions)
+def _changes(data: Series | Table, rules: Protocol, options: Options) -> dict[str, Any]:
+    """The options that differ from the protocol."""
+    given = options.given(ProtocolOptions)
+    task = Backtest.name if isinstance(data, Series) else CrossValidation.name
+    usual = spelt_horizons(rules.forecasting, data.step) if isinstance(data, Series) else None
+    if options.horizons and list(map(str, options.horizons)) == usual:
+        del given["horizons"]
     return {key: new for key, new in given.items() if rules.changed(task, {key: new}) != rules}
 
 

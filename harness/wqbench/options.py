@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from os import PathLike
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -133,7 +134,12 @@ def _flags(name: str, value: Any) -> list[str]:
     return [f"{flag} {shlex.quote(word)}" for word in words]
 
 
+def in_memory(source: object) -> bool:
+    return not isinstance(source, str | int | float | PathLike | None)
+
+
 def source_name(source: object) -> str:
-    """Text and paths as they were given, and an object in memory by its type."""
-    plain = isinstance(source, str | int | float) or hasattr(source, "__fspath__")
-    return str(source) if plain else type(source).__name__
+    """Text and paths as they were given, and an object in memory by its class."""
+    if not in_memory(source):
+        return str(source)
+    return (source if isinstance(source, type) else type(source)).__name__

@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from wqbench.errors import InputError, describe
-from wqbench.files import csv_text, read_csv, write_text
+from wqbench.files import csv_text, read_csv, write_together
 
 FORMAT_VERSION = 1
 TEXT_COLUMNS = {"dataset", "model", "model_a", "model_b", "target", "fold", "metric", "note"}
 TEXT_COLUMNS |= {"variable", "other", "trigger", "class", "actual", "predicted"}
-HEALTHY = ("ranked", "reference", "declined", "unranked")
+HEALTHY = {"ranked", "reference", "declined", "unranked"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Results:
     @property
     def ok(self) -> bool:
         """Whether every model and metric worked."""
-        return self.leaderboard["status"].isin(HEALTHY).all() and not self.record["broken_metrics"]
+        return set(self.leaderboard["status"]) <= HEALTHY and not self.record["broken_metrics"]
 
     @property
     def default_folder(self) -> Path:
@@ -45,7 +45,7 @@ class Results:
 
     def save(self, folder: str | Path | None = None) -> Path:
         """Write the run's folder, which can be read without the cache. Returns its path."""
-        from wqbench.reports.pages import write_pages
+        from wqbench.reports.pages import pages
 
         folder = Path(folder or self.default_folder)
         tables = {"scores": self.scores, "comparisons": self.comparisons}
@@ -53,15 +53,13 @@ class Results:
         tables |= {f"details/{name}": table for name, table in self.details.items()}
         texts = {f"{name}.csv": csv_text(table) for name, table in tables.items()}
         texts |= {f"logs/{log_name(label)}": log for label, log in self.logs.items()}
-        earlier = _files_of_run_in(folder)
-        for name, text in texts.items():
-            write_text(folder / name, text)
         shapes = {name: table.shape for name, table in tables.items()}
         record = self.record | {"files": sorted(texts), "tables": shapes}
-        write_text(folder / "run.json", json.dumps(record, indent=1, ensure_ascii=False) + "\n")
+        texts["run.json"] = json.dumps(record, indent=1, ensure_ascii=False) + "\n"
+        earlier = _files_of_run_in(folder)
+        write_together({folder / name: text for name, text in (texts | pages(self)).items()})
         for name in earlier - set(texts):
             (folder / name).unlink(missing_ok=True)
-        write_pages(self, folder)
         return folder
 
     @classmethod

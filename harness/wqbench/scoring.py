@@ -16,6 +16,7 @@ from wqbench.jobs.store import Stored
 from wqbench.tasks.base import Task
 
 SCORE_COLUMNS = ["target", "horizon", "fold", "metric", "value", "n"]
+DIVERGED = 1e30  # a loss that no forecast in earnest has, and whose square the tests need
 
 
 @dataclass
@@ -64,20 +65,25 @@ def score(
         if metric.needs_distribution and only_points:
             continue
         try:
-            values = _pooled(task, [_per_case(metric, fold) for fold in cases])
+            with np.errstate(over="ignore"):
+                values = _pooled(task, [_per_case(metric, fold) for fold in cases])
+            if name in task.tested_metrics:
+                card.losses[name] = _losses(name, values, truth)
             card.rows += list(_rows(task, name, metric, values, truth, spans))
         except Exception as error:
             if name in task.tested_metrics:
                 raise
             card.problems[name] = describe(error)
-        if name in task.tested_metrics:
-            if not np.isfinite(values[~np.isnan(truth)]).all():
-                raise ContractError(f"Its {name} is not finite. Keep its forecasts within reason.")
-            card.losses[name] = np.where(np.isnan(truth), np.nan, values)
     if card.losses:
         card.details = task.model_details(cases)
         card.details |= {"predictions": task.export(cases)} if export else {}
     return card.stored()
+
+
+def _losses(name: str, values: Floats, truth: Floats) -> Floats:
+    if not (np.abs(values[~np.isnan(truth)]) < DIVERGED).all():
+        raise ContractError(f"It diverged: its {name} is not finite, or over {DIVERGED:g}.")
+    return np.where(np.isnan(truth), np.nan, values)
 
 
 def _per_case(metric: Metric, cases: Any) -> Floats:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wqbench import MixtureForecast, Thresholds
+from wqbench import MixtureForecast, SampleForecast, Thresholds
 from wqbench.tasks.forecasting import calibration
 
 HORIZONS = (1, 6, 24)
@@ -63,4 +63,12 @@ def test_probabilities_agree_with_the_calibrated_intervals(method):
     np.testing.assert_allclose(calibrated.probability(Thresholds(upper, np.True_)), 0.025)
     np.testing.assert_allclose(calibrated.probability(Thresholds(lower, np.False_)), 0.025)
     inner = calibrated.latest(0.5).interval()
-    np.testing.assert_allclose(calibrated.latest(0.95).cdf(inner.upper), 0.75)
+    above = Thresholds(inner.upper, np.True_)
+    np.testing.assert_allclose(calibrated.latest(0.95).probability(above), 0.25)
+
+
+def test_a_repeated_reading_on_the_threshold_is_no_event_after_stretching():
+    forecast = SampleForecast(np.reshape([6.9, *[7.0] * 8, 7.1], (1, 1, 1, 10)))
+    stretched = calibration.Calibrated(forecast, 0.95, forecast.interval(0.95), 0.95, scale=3.0)
+    for high in (np.True_, np.False_):
+        assert stretched.probability(Thresholds(np.array([7.0]), high)) == pytest.approx(0.1)

@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,8 @@ import pandas as pd
 import pytest
 
 from toys import river, samples
+from wqbench import run
+from wqbench.cli import run as command
 
 
 def wqbench(*words, flags=()):
@@ -44,6 +47,25 @@ def test_a_run_on_a_csv_with_gaps_logs_cleanly_and_can_be_reproduced():
         "wqbench run --models climatology --dataset 'my logger.csv' --protocol standard --folds 2"
     )
     assert command in (folder / "leaderboard.md").read_text()
+
+
+def test_the_recorded_command_gives_the_same_scores():
+    river().rename(columns={"turbidity": "it's murky"}).to_csv("my logger.csv")
+    options = {"columns": {"it's murky": "turbidity"}, "below": {"turbidity": 9.5}, "seed": 3}
+    options |= {"protocol": "paper", "horizons": ["1-2", "6h"], "only_fold": 1, "stride": 5}
+    first = run("climatology", Path("my logger.csv"), jobs=0, out="first", **options)
+    done = wqbench(*shlex.split(first.record["command"])[1:], "--jobs", "0", "--out", "second")
+    assert done.returncode == 0, done.stderr
+    assert Path("first/scores.csv").read_text() == Path("second/scores.csv").read_text()
+
+
+@pytest.mark.parametrize("width", [60, 80, 120])
+def test_the_leaderboard_keeps_a_model_to_a_line(width, monkeypatch, capsys):
+    samples().to_csv("lab.csv", index=False)
+    results = run("decision-tree", "lab.csv", label="kind", protocol="paper", jobs=0)
+    monkeypatch.setattr("wqbench.cli.terminal.PIPED_WIDTH", width)
+    command.show_leaderboard(results)
+    assert "decision-tree ★" in capsys.readouterr().out
 
 
 def test_bad_input_exits_with_2_and_no_traceback():

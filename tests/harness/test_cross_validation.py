@@ -89,3 +89,10 @@ def test_new_samples_are_classified_whatever_their_column_order_and_gaps():
     assert found["imputed"].tolist() == [1] + [0] * 39
     assert found["p_safe"].corr(new["a"], method="spearman") > 0.95
     assert ((found["p_safe"] > 0.5) == (found["predicted"] == "safe")).all()
+
+
+@pytest.mark.parametrize("share", [0.05, 0.2, 0.3, 0.4, 0.9])
+def test_a_single_split_holds_out_the_share_asked_for(share):
+    [split] = make_splits(TABLE, ClassificationRules(folds=1, repeats=1, test_share=share), seed=0)
+    assert len(split.test) == 200 * share
+    assert sorted([*split.train, *split.test]) == list(range(200))

@@ -84,3 +84,35 @@ def test_empty_rows_at_the_end_do_not_move_the_origin():
 def test_bad_input_is_explained(options, message):
     with pytest.raises(InputError, match=message):
         forecast(**options)
+
+
+def test_a_daily_sensor_is_stale_after_days_and_not_only_after_24_steps():
+    daily = river().set_axis(pd.date_range(end=pd.Timestamp.now().floor("D"), periods=700))
+    daily.iloc[-5:, 0] = np.nan
+    outlook = forecast(daily)
+    assert outlook.table["horizon"].max() == 7
+    assert [note.split(":")[0] for note in outlook.notes] == ["turbidity is stale"]
+
+
+def test_a_sensor_with_few_readings_since_the_fit_is_called_uncalibrated():
+    frame = FRAME.copy()
+    frame.iloc[-140:-10, 1] = np.nan
+    assert "readings of dissolved_oxygen follow the fit" in forecast(frame).notes[-1]
+
+
+def test_what_is_physically_impossible_has_no_chance():
+    limits = {"below": {"turbidity": -10}, "above": {"turbidity": -50}}
+    table = forecast(model=Last(sd=1000), **limits).table.query("target == 'turbidity'")
+    assert (set(table["p_below_-10"]), set(table["p_above_-50"])) == ({0}, {1})
+
+
+class Single(Last):
+    def predict(self, history, origins):
+        return wqbench.PointForecast(super().predict(history, origins).mean())
+
+
+def test_a_point_forecast_says_that_its_chances_are_crude():
+    outlook = forecast(model=Single, above="turbidity=10", targets="turbidity")
+    assert set(outlook.table["p_above_10"]) <= {0, 1}
+    assert "single values" in outlook.notes[-1]
+    assert outlook.save("next.csv").is_file()

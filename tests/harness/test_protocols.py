@@ -126,3 +126,34 @@ def test_a_bad_protocol_names_its_fault(text, message):
     Path("mine.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         load_protocol("mine.yaml")
+
+
+def test_keys_left_out_are_those_of_the_standard_protocol():
+    Path("mine.yaml").write_text("forecasting: {stride: 5}")
+    standard = load_protocol("standard").changed("forecasting", {"stride": 5})
+    assert load_protocol("mine.yaml") == standard.model_copy(
+        update={"name": "mine", "description": ""}
+    )
+    assert load_protocol("paper").forecasting.daily_horizons is None
+
+
+def test_a_sensor_that_dies_is_named_in_a_note():
+    frame = river()
+    frame.iloc[460:, 1] = np.nan
+    [note] = task_for(wqbench.Series.from_frame(frame)).notes
+    assert note.startswith("dissolved_oxygen is not scored in fold 3, 4")
+
+
+@pytest.mark.parametrize(
+    ("length", "options", "message"),
+    [
+        (700, {"horizons": "1-10000"}, "10,000 horizons are too many"),
+        (700, {"horizons": "1-400"}, r"would fit --folds 1 --horizons 1-151\."),
+        (700, {"folds": 10**9}, "less than or equal to 100"),
+        (700, {"seeds": 1000}, "less than or equal to 100"),
+        (30_000, {"horizons": "1-400"}, "larger --stride"),
+    ],
+)
+def test_a_run_that_is_too_large_is_refused(length, options, message):
+    with pytest.raises(InputError, match=message):
+        task_for(series(length=length), **options)

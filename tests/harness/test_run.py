@@ -10,6 +10,7 @@ import scoringrules as sr
 import wqbench
 from toys import Last, pooled, river, series
 from wqbench import InputError
+from wqbench.reports.prose import verdict
 
 MODELS = ["climatology", "seasonal-naive", Last]
 
@@ -67,18 +68,60 @@ def test_the_output_files_keep_their_contract():
     record = json.loads(Path("out/run.json").read_text())
     assert record["format_version"] == 1
     assert record["command"].startswith("wqbench run --models climatology,seasonal-naive,Last")
+    assert record["command"].endswith("Put names or paths for Last, Series.")
 
 
 def test_an_option_that_changes_nothing_is_not_reported_as_a_change():
-    assert run(folds=5, stride=7).record["protocol_changes"] == {"stride": 7}
+    assert run(folds=5, horizons="1,6,24", stride=7).record["protocol_changes"] == {"stride": 7}
 
 
 def test_near_twins_are_too_close_to_call_and_a_clear_winner_is_named():
-    from wqbench.reports.prose import verdict
-
     assert "seasonal-naive is the best" in verdict(run("seasonal-naive", horizons=12))
     twins = run([Last(sd=0.3), Last(sd=0.31)], series(length=400), horizons=1)
     assert verdict(twins).startswith("Too close to call")
+
+
+class Diverges(Last):
+    def centre(self, history, origins):
+        return 1e200 * super().centre(history, origins)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_that_diverges_fails_and_the_verdict_claims_no_win_over_it():
+    results = run(["seasonal-naive", Diverges], horizons=12)
+    assert results.leaderboard["note"].iloc[-1].startswith("It diverged")
+    assert "beats every other ranked model" in verdict(results)
+
+
+def test_the_verdict_gives_no_interval_from_a_few_origins_and_does_not_round_its_level():
+    assert "interval" not in verdict(run("seasonal-naive", horizons=12, stride=100))
+    Path("strict.yaml").write_text("significance: 0.001")
+    assert "(99.9% interval" in verdict(run("seasonal-naive", horizons=12, protocol="strict.yaml"))
+
+
+def test_an_edited_protocol_file_gets_a_folder_of_its_own():
+    folders = set()
+    for level in (0.05, 0.01):
+        Path("mine.yaml").write_text(f"significance: {level}")
+        folders.add(run(protocol="mine.yaml").default_folder)
+    assert len(folders) == 2
+
+
+def test_a_full_disk_leaves_the_earlier_run_whole(monkeypatch):
+    def content():
+        return {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+
+    def full_at_the_report(path, *args, opened=Path.open, **keywords):
+        if "report.html" in path.name and "wb" in args:
+            raise OSError(28, "No space left on device")
+        return opened(path, *args, **keywords)
+
+    run(out="out")
+    earlier, later = content(), run(horizons=2)
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="No space"):
+        patch.setattr(Path, "open", full_at_the_report)
+        later.save("out")
+    assert content() == earlier
 
 
 def test_a_stuck_sensor_is_left_out_of_the_skill_with_a_note():

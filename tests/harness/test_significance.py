@@ -78,3 +78,10 @@ def test_the_paper_test_brackets_the_mean_improvement():
     found = wilcoxon(differences, 0.05)
     assert found.p_value < 1e-6
     assert found.ci_high - found.ci_low == pytest.approx(2 * 1.96 / 20, rel=0.15)
+
+
+def test_the_skill_interval_holds_its_level_on_few_origins_and_is_not_given_on_fewer():
+    losses = np.random.default_rng(6).normal(10, 1, (1000, 2, 8, 1))
+    ends = np.array([skill_interval(own, other, 0.05) for own, other in losses])
+    assert np.mean((ends[:, 0] < 0) & (ends[:, 1] > 0)) > 0.93
+    assert np.isnan(skill_interval(*losses[0, :, :7], 0.05)).all()

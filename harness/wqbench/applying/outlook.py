@@ -1,6 +1,7 @@
 """A forecast from the last reading: the last origin of a backtest."""
 
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wqbench.applying.single import SingleModel
+from wqbench.core.forecasts.base import Forecast
 from wqbench.core.series import DAY, Series
 from wqbench.errors import InputError
 from wqbench.files import csv_text, write_text
@@ -16,14 +18,17 @@ from wqbench.options import Options, ProtocolOptions
 from wqbench.plugins.entries import ModelChoice
 from wqbench.plugins.registry import discover
 from wqbench.protocols.schema import load_protocol
+from wqbench.reports.prose import count
 from wqbench.tasks.forecasting.alerts import Alert
 from wqbench.tasks.forecasting.calibration import Calibrated
-from wqbench.tasks.forecasting.folds import Fold, horizons_for, training_needed
+from wqbench.tasks.forecasting.folds import Fold, horizons_for, require_room, training_needed
 from wqbench.tasks.forecasting.subject import Subject
 from wqbench.tasks.forecasting.trial import ForecastTrial
 
 RECENT_STEPS = 1000
 """The most that the default leaves out of the fit, for calibration."""
+ENOUGH = 100
+"""The errors that online calibration needs to settle."""
 CHART_SPANS = 3
 """The chart shows this many times as far back as ahead."""
 
@@ -83,6 +88,7 @@ def forecast(
     horizons = horizons_for(rules.forecasting, series.step)
     horizons = horizons if chosen.horizons else tuple(range(1, max(horizons) + 1))
     fitted = _training_steps(series, fit_until, horizons)
+    require_room(len(series) - fitted, len(horizons), len(targets), "a later --fit-until")
     spans = Fold.testing(fitted, len(series) + 1, rules.forecasting.validation_share)
     trial = ForecastTrial(0, spans, series, targets, horizons, rules).learnable()
     if not trial.targets:
@@ -99,7 +105,7 @@ def forecast(
         level=rules.level,
         recent=series.select(trial.targets).to_frame().tail(shown),
         alerts=alerts,
-        notes=_notes(trial, targets),
+        notes=_notes(trial, targets, prediction),
     )
 
 
@@ -147,7 +153,9 @@ def _table(trial: ForecastTrial, calibrated: Calibrated, alerts: list[Alert]) ->
     bounds = np.array([variable.bounds for variable in series.variables]).T
     columns = {name: values.clip(*bounds) for name, values in columns.items()}
     for alert in alerts:
-        chance = last.probability(alert.thresholds(trial.targets))
+        thresholds = alert.thresholds(trial.targets)
+        # Like the intervals, a chance keeps to what is physically possible.
+        chance = last.probability(thresholds).clip(*np.sort(thresholds.crossed(bounds), axis=0))
         columns[f"p_{alert.name}"] = np.fmax(chance, columns.get(f"p_{alert.name}", np.nan))
 
     rows = [
@@ -159,8 +167,8 @@ def _table(trial: ForecastTrial, calibrated: Calibrated, alerts: list[Alert]) ->
     return table.assign(**{name: values[0].T.ravel() for name, values in columns.items()})
 
 
-def _notes(trial: ForecastTrial, wanted: tuple[str, ...]) -> list[str]:
-    series = trial.series.select(trial.targets)
+def _notes(trial: ForecastTrial, wanted: tuple[str, ...], prediction: Forecast) -> list[str]:
+    series, rules = trial.series.select(trial.targets), trial.protocol.forecasting
     last = series.times[-1]
     notes = [
         f"{name} has too few readings to forecast." for name in wanted if name not in series.names
@@ -168,17 +176,22 @@ def _notes(trial: ForecastTrial, wanted: tuple[str, ...]) -> list[str]:
     # A day's grace, because the logger's time zone may be unknown.
     if (late := pd.Timestamp.now(last.tz) - last) > DAY + series.step:
         notes.append(
-            f"The last reading is stale: it is from {last:%Y-%m-%d %H:%M}, {late.days:,} days ago. "
-            "The forecast starts there, not now."
+            f"The last reading is stale: it is from {last:%Y-%m-%d %H:%M}, "
+            f"{count(late.days, 'day')} ago. The forecast starts there, not now."
         )
     for name, age in zip(series.names, series.age()[-1], strict=True):
-        if age >= trial.protocol.forecasting.staleness:
-            seen = last - int(age) * series.step
+        silent = int(age) * series.step
+        if age >= rules.staleness or silent > DAY + series.step:
             notes.append(
-                f"{name} is stale: it was last read at {seen:%Y-%m-%d %H:%M}. "
+                f"{name} is stale: it was last read at {last - silent:%Y-%m-%d %H:%M}. "
                 "Its intervals are not calibrated for so long a gap."
             )
-    matured = len(trial.test_origins) - max(trial.horizons)
-    if trial.protocol.forecasting.calibration == "adaptive" and matured < 100:
-        notes.append("Too few errors follow the fit to calibrate on. Give an earlier --fit-until.")
+    if not prediction.is_distribution:
+        return [*notes, "The model gives single values, so no intervals, and chances of 0 or 1."]
+    errors = (~np.isnan(trial.truth()[:, -1])).sum(0)
+    if rules.calibration == "adaptive" and (few := list(compress(series.names, errors < ENOUGH))):
+        notes.append(
+            f"Too few readings of {', '.join(few)} follow the fit to calibrate on. "
+            "Give an earlier --fit-until."
+        )
     return notes

@@ -62,7 +62,7 @@ def forecast(
 
 
 def _show(outlook: "Outlook") -> None:
-    from wqbench.reports.tables import number
+    from wqbench.reports.tables import chance, level, number, with_unit
 
     for (target, unit), rows in outlook.table.groupby(["target", "unit"], sort=False):
         cells = {
@@ -71,14 +71,11 @@ def _show(outlook: "Outlook") -> None:
         }
         if "lower" in rows:
             interval = rows["lower"].map(number) + " to " + rows["upper"].map(number)
-            cells[f"{outlook.level:.0%} interval"] = interval
+            cells[f"{level(outlook.level)} interval"] = interval
         for alert in outlook.alerts:
             if alert.target == target:
-                cells[f"P({alert.side} {alert.limit:g})"] = rows[f"p_{alert.name}"].map(
-                    "{:.1%}".format
-                )
-        title = f"{target} ({unit})" if unit else target
-        show_table(list(cells), zip(*cells.values(), strict=True), title)
+                cells[f"P({alert.side} {alert.limit:g})"] = rows[f"p_{alert.name}"].map(chance)
+        show_table(list(cells), zip(*cells.values(), strict=True), with_unit(target, unit))
     say(
         f"{outlook.model} from {outlook.origin:%Y-%m-%d %H:%M}. To reuse this fit as the file "
         f"grows, give --fit-until {outlook.fitted_until:%Y-%m-%dT%H:%M}."

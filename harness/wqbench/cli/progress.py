@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from rich import progress as bars
 
-from wqbench.cli.terminal import console, say
+from wqbench.cli.terminal import console, plain, say
 from wqbench.runner import Progress
 
 SUCCESS = ("done", "cached")
@@ -45,7 +45,7 @@ class Bar(Progress):
         self.running.pop(label, None)
         self._update(1)
         if status not in SUCCESS:
-            self.display.console.print(f"{label}: {status}. {reason}", style="red")
+            self.display.console.print(plain(f"{label}: {status}. {reason}"), style="red")
 
     def _update(self, advance: int) -> None:
         models = dict.fromkeys(label.split()[0] for label in list(self.running))

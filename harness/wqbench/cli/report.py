@@ -18,9 +18,10 @@ def report(
     mix: Annotated[bool, typer.Option("--mix", help=MIX)] = False,
 ) -> None:
     """Rebuild the pages of runs. Of several, also compare the models across datasets."""
+    from wqbench.files import write_together
     from wqbench.jobs.keys import digest
     from wqbench.reports.overall import METHOD, Outcome, Overall
-    from wqbench.reports.pages import write_pages
+    from wqbench.reports.pages import pages
     from wqbench.results import Results
 
     distinct = {folder.resolve(): folder for folder in folders}.values()
@@ -28,7 +29,7 @@ def report(
     for folder in distinct:
         results = Results.load(folder)
         target = out if out and len(distinct) == 1 else folder
-        write_pages(results, target)
+        write_together({target / name: text for name, text in pages(results).items()})
         say(f"Wrote {target / 'leaderboard.md'} and {target / 'report.html'}")
         outcomes[str(folder)] = Outcome.of(results)
     if len(outcomes) == 1:

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from wqbench.results import Results
 
 MODELS = r"all, names, 'name\[key=value]', 'name\[key=\[a,b]]' to sweep, or file.py:Class."
-NARROW = 120
-LEFT_OUT_WHEN_NARROW = ["Interval", "Event skill", "F1", "Unsafe called safe"]
+DISPENSABLE = ["F1", "Event skill", "p vs {reference}", "Log loss", "Unsafe called safe"]
+DISPENSABLE += ["Interval", "Cost (s)", "Coverage", "ROC AUC"]
+"""The columns that a narrow terminal goes without, first to last."""
 
 
 def run(
@@ -74,9 +75,10 @@ def show_leaderboard(results: "Results") -> None:
     from wqbench.reports import prose, tables
 
     ranking = tables.ranking(results)
-    if console().width < NARROW:
-        against_reference = f"p vs {results.record['reference']}"
-        ranking = ranking.drop(columns=[*LEFT_OUT_WHEN_NARROW, against_reference], errors="ignore")
+    for heading in DISPENSABLE:
+        width = sum(max(len(name), *map(len, ranking[name])) + 2 for name in ranking)
+        if width > console().width:
+            ranking = ranking.drop(columns=heading.format_map(results.record), errors="ignore")
     show_table(list(ranking), ranking.to_numpy().tolist(), prose.title(results))
     say(prose.verdict(results), "bold")
     for remark in (*prose.cautions(results), *prose.notes(results)):

@@ -1,22 +1,22 @@
-"""What a protocol file may hold. `standard.yaml` explains each key."""
+"""What a protocol file may hold. `standard.yaml` explains each key and gives its default."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import yaml
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from wqbench.errors import InputError, describe, suggest
 from wqbench.options import CalibrationMethod, Horizons, Share, Strict
 from wqbench.protocols import built_in
 
-Count = Annotated[int, Field(ge=1, le=1000)]
+Count = Annotated[int, Field(ge=1, le=100)]
 
 
 class ForecastingRules(Strict):
-    folds: Count
-    horizons: Horizons
-    daily_horizons: Horizons | None = None
+    folds: Count = 5
+    horizons: Horizons = Field([1, 6, 24])
+    daily_horizons: Horizons | None = Field([1, 3, 7])
     stride: PositiveInt = 1
     validation_share: Annotated[float, Field(gt=0, le=0.5)] = 0.2
     train_on_validation: bool = True
@@ -24,6 +24,12 @@ class ForecastingRules(Strict):
     event_share: Annotated[float, Field(gt=0, le=0.5)] = 0.05
     calibration: CalibrationMethod = "adaptive"
     wilcoxon: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_horizons_serve_daily_data_too(cls, given: Any) -> Any:
+        own = isinstance(given, dict) and "horizons" in given
+        return {"daily_horizons": None} | given if own else given
 
 
 class ClassificationRules(Strict):
@@ -35,7 +41,7 @@ class ClassificationRules(Strict):
 
 class Protocol(Strict):
     name: str
-    version: PositiveInt
+    version: PositiveInt = 1
     description: str = ""
     effort: PositiveFloat = 1.0
     level: Share = 0.95
@@ -43,7 +49,7 @@ class Protocol(Strict):
     seed: NonNegativeInt = 0
     seeds: Count = 1
     only_fold: NonNegativeInt | None = None
-    forecasting: ForecastingRules = ForecastingRules(folds=5, horizons=[1, 6, 24])
+    forecasting: ForecastingRules = ForecastingRules()
     classification: ClassificationRules = ClassificationRules()
 
     def changed(self, task: str, changes: dict[str, Any]) -> "Protocol":
@@ -69,8 +75,9 @@ def load_protocol(choice: str | Path) -> Protocol:
         content = yaml.safe_load(path.read_bytes())
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{choice} is not valid YAML. {describe(error)}") from None
-    protocol = Protocol.checked(content, str(choice))
-    original = known.get(protocol.name, path)
+    named = {"name": path.stem} | content if isinstance(content, dict) else content
+    protocol = Protocol.checked(named, str(choice))
+    original = known.get(protocol.name.lower(), path)
     if original != path and protocol != load_protocol(original):
         # An edited copy must not pass for the protocol that it was copied from.
         return protocol.model_copy(update={"name": f"{protocol.name}-edited", "description": ""})

@@ -23,3 +23,4 @@ forecasting:
 classification:
   folds: 5    # stratified; 1 means a single split that holds out test_share
   repeats: 3
+  test_share: 0.2

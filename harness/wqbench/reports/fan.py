@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from wqbench.reports.tables import with_unit
+from wqbench.reports import tables
 from wqbench.reports.vega import (
     BLUE,
     INK,
@@ -33,13 +33,13 @@ def write_fan_chart(
         _panel(
             pd.DataFrame({"time": recent.index, "reading": recent[target].to_numpy()}),
             forecast,
-            with_unit(target, units.get(target, "")),
+            tables.with_unit(target, units.get(target, "")),
             [limit for name, limit in thresholds if name == target],
         )
         for target, forecast in table.groupby("target", sort=False)
     ]
     key = "Black: readings. Blue: the median"
-    key += f", with its 50% and {level:.0%} intervals." if "lower" in table else "."
+    key += f", with its 50% and {tables.level(level)} intervals." if "lower" in table else "."
     key += " Dashed: your threshold." if thresholds else ""
     title = {"text": f"Forecast from {recent.index[-1]:%Y-%m-%d %H:%M}", "subtitle": key}
     write_image({"title": title | {"offset": 12}, "concat": panels, "columns": 2}, path)

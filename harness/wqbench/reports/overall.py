@@ -10,7 +10,7 @@ from typing import Any, Self
 import pandas as pd
 
 from wqbench.errors import InputError
-from wqbench.files import csv_text, write_text
+from wqbench.files import csv_text, write_together
 from wqbench.reports import html, markdown, prose, tables
 from wqbench.results import Results
 
@@ -115,14 +115,15 @@ class Overall:
             .assign(task=task)
             for task, standing, skill in self.scores()
         )
-        write_text(folder / "overall.csv", csv_text(rows.set_index("task").reset_index()))
-        write_text(
-            folder / "overall.md", markdown.document([f"# {TITLE}", *self.markdown_blocks()])
-        )
         page = html.TEMPLATES.get_template("overall.html").render(
             title=TITLE, method=METHOD, cautions=self.cautions, sections=self.sections()
         )
-        write_text(folder / "overall.html", page)
+        texts = {
+            "csv": csv_text(rows.set_index("task").reset_index()),
+            "md": markdown.document([f"# {TITLE}", *self.markdown_blocks()]),
+            "html": page,
+        }
+        write_together({folder / f"overall.{kind}": text for kind, text in texts.items()})
 
 
 def conflicts(a: Outcome, b: Outcome) -> Iterator[str]:

@@ -1,12 +1,9 @@
-"""Writes a run's pages for people."""
+"""A run's pages for people."""
 
-from pathlib import Path
-
-from wqbench.files import write_text
 from wqbench.reports import html, markdown
 from wqbench.results import Results
 
 
-def write_pages(results: Results, folder: Path) -> None:
-    write_text(folder / "leaderboard.md", markdown.leaderboard(results))
-    write_text(folder / "report.html", html.report(results))
+def pages(results: Results) -> dict[str, str]:
+    """Each page's text by its file name."""
+    return {"leaderboard.md": markdown.leaderboard(results), "report.html": html.report(results)}

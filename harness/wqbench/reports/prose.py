@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from wqbench.reports.tables import level
 from wqbench.results import Results
 
 MOST_NAMED = 4
@@ -28,8 +29,10 @@ def verdict(results: Results) -> str:
         alone = f"Only {reference} is ranked, so there is nothing to compare."
         return alone if len(ranked) else "No model could be ranked. The notes say why."
     leader, tied = ranked.iloc[0], ranked["model"][ranked["best"]].tolist()
+    contenders = board[board["status"] != "reference"]
     if len(tied) == 1:
-        opening = f"{leader['model']} is the best: it beats every other model significantly."
+        others = "other model" if len(ranked) == len(contenders) else "other ranked model"
+        opening = f"{leader['model']} is the best: it beats every {others} significantly."
     else:
         rivals = tied[1:]
         if len(rivals) > MOST_NAMED + 1:
@@ -39,14 +42,14 @@ def verdict(results: Results) -> str:
             "from it."
         )
     if leader["model"] == reference:
-        return f"{opening} No model improves on {reference}."
+        return f"{opening} No ranked model improves on {reference}."
     metric = METRIC_NAMES[record["ranked_by"]]
     doubt = ", which may be chance" if reference in tied else ""
-    return (
-        f"{opening} Its {metric} is {leader['skill']:.1%} lower than that of {reference}{doubt} "
-        f"({1 - record['protocol']['significance']:.0%} interval {leader['skill_low']:.1%} to "
-        f"{leader['skill_high']:.1%})."
-    )
+    gain = f"Its {metric} is {leader['skill']:.1%} lower than that of {reference}{doubt}"
+    if leader["skill_low"] < leader["skill_high"]:
+        ends = f"{leader['skill_low']:.1%} to {leader['skill_high']:.1%}"
+        gain += f" ({level(1 - record['protocol']['significance'])} interval {ends})"
+    return f"{opening} {gain}."
 
 
 def cautions(results: Results) -> list[str]:
@@ -90,12 +93,12 @@ def method(results: Results) -> str:
         text += (
             f" P-values are from the {TEST_NAMES[tests.iloc[0]]}, with Holm's adjustment over all "
             f"pairs. ★ marks the models that cannot be told from the leader at "
-            f"{protocol['significance']:.0%}."
+            f"{level(protocol['significance'])}."
         )
     if record["task"] == "forecasting":
         text += (
             " Event skill is the same skill on threshold-weighted CRPS. Coverage is that of the "
-            f"{protocol['level']:.0%} interval, raw and after "
+            f"{level(protocol['level'])} interval, raw and after "
             f"{protocol['forecasting']['calibration'].replace('none', 'no')} calibration."
         )
     if (results.leaderboard["status"] == "reference").any():
@@ -136,4 +139,4 @@ def listed(items: Sequence[str]) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'s' * (number != 1)}"

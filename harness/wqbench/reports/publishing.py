@@ -12,7 +12,7 @@ from urllib.parse import quote
 import yaml
 
 from wqbench.errors import InputError, describe, suggest
-from wqbench.files import csv_text, write_text
+from wqbench.files import csv_text, write_text, write_together
 from wqbench.options import Names, Options
 from wqbench.reports import markdown
 from wqbench.reports.figures import figures
@@ -82,11 +82,12 @@ def write_board(results: Results, folder: Path) -> None:
     pooled = results.scores[results.scores["fold"] == "all"]
     pooled = pooled.assign(value=pooled["value"].map("{:.6g}".format).astype(float))
     summary = {"made": date.today().isoformat(), "outcome": asdict(Outcome.of(results))}
-    write_text(
-        folder / "scores.csv", csv_text(pooled.assign(dataset=results.record["dataset"]["name"]))
-    )
-    write_text(folder / "leaderboard.md", markdown.leaderboard(results, images.items()))
-    write_text(folder / "summary.json", json.dumps(summary, indent=1, ensure_ascii=False) + "\n")
+    texts = {
+        "scores.csv": csv_text(pooled.assign(dataset=results.record["dataset"]["name"])),
+        "leaderboard.md": markdown.leaderboard(results, images.items()),
+        "summary.json": json.dumps(summary, indent=1, ensure_ascii=False) + "\n",
+    }
+    write_together({folder / name: text for name, text in texts.items()})
 
 
 def _without_folders(content: Any) -> Any:

@@ -22,6 +22,16 @@ def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
+def chance(value: float) -> str:
+    """Never rounded to a certainty."""
+    return "<0.1%" if value < 0.001 else ">99.9%" if value > 0.999 else f"{value:.1%}"
+
+
+def level(value: float) -> str:
+    """A nominal level such as 95% or 97.5%."""
+    return f"{100 * value:g}%"
+
+
 def seconds(value: float) -> str:
     return "<0.1" if value < 0.1 else f"{value:,.1f}"
 

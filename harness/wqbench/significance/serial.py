@@ -1,15 +1,18 @@
 """Inference on losses that are correlated in time."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 from scipy.fft import dct
+from scipy.special import ndtr, stdtrit
 
 from wqbench.core.arrays import Floats
 from wqbench.significance.outcome import Difference, student
 
 RESAMPLES = 2000
+FEWEST_BLOCKS = 8
 
 
 def diebold_mariano(losses: Floats, alpha: float) -> Iterator[Difference]:
@@ -39,14 +42,24 @@ def cosine_terms(values: Floats) -> int:
 def skill_interval(losses: Floats, reference: Floats, alpha: float) -> tuple[float, float]:
     """Block-bootstrap 1 - mean(loss / reference), resampling numerator and denominator together.
 
-    Both are shaped (origin, cell), with zero where a cell is not scored.
+    Both are shaped (origin, cell), with zero where a cell is not scored. Too few origins give NaN.
     """
     count = len(losses)
-    difference = ((losses - reference) / reference.sum(0)).sum(1)
-    blocks = min(count, max(8, min(cosine_terms(difference), int(np.sqrt(count)))))
+    if count < FEWEST_BLOCKS:
+        return np.nan, np.nan
+    difference = (losses - reference) @ (1 / reference.sum(0))
+    blocks = max(FEWEST_BLOCKS, min(cosine_terms(difference), int(np.sqrt(count))))
     starts = np.arange(blocks) * count // blocks
-    picks = np.random.default_rng(0).multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES)
-    own, base = (picks @ np.add.reduceat(values, starts) for values in (losses, reference))
+    own, base = (_picks(blocks) @ np.add.reduceat(values, starts) for values in (losses, reference))
     ratios = np.ma.masked_array(own, base == 0) / base
-    low, high = np.quantile((1 - ratios.mean(1)).compressed(), [alpha / 2, 1 - alpha / 2])
+    # Percentiles of a few blocks are too narrow, unless they are widened as a t interval is.
+    tail = ndtr(np.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, alpha / 2))
+    low, high = np.quantile((1 - ratios.mean(1)).compressed(), [tail, 1 - tail])
     return float(low), float(high)
+
+
+@lru_cache(8)
+def _picks(blocks: int) -> Floats:
+    """How often each resample holds each block."""
+    chances = np.full(blocks, 1 / blocks)
+    return np.random.default_rng(0).multinomial(blocks, chances, RESAMPLES).astype(float)

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any, ClassVar, NamedTuple
@@ -76,15 +76,34 @@ def ask_a_copy(model: Any, seed: int, *question: Any) -> Any:
     return fresh.predict(*question)
 
 
-def agree(first: Floats, second: Floats) -> bool:
+def agree(first: Floats, second: Floats, noise: Floats | float = 1e-6) -> bool:
     """Equal but for single-precision noise."""
-    return np.allclose(first, second, rtol=1e-6, atol=1e-7)
+    return np.allclose(first, second, rtol=1e-6, atol=noise)
 
 
-NOT_REPEATABLE = (
-    "Two copies with one seed predict differently, so the model cannot be audited. "
-    "Seed its random generators from the `seed` given to `fit`."
-)
+class Question(NamedTuple):
+    """The true data, and two copies in which all that a model must not use is replaced."""
+
+    honest: Floats
+    far_out: Floats
+    plausible: Floats
+
+    def sways(self, answer: Callable[[Floats], Floats], noise: Floats | float = 1e-6) -> bool:
+        """Whether the answer depends on the replaced part."""
+        expected = answer(self.honest)
+        try:
+            with np.errstate(all="ignore"):
+                found = answer(self.far_out)
+        except Exception:  # an honest model may overflow on values that no sensor gives
+            found = answer(self.plausible)
+        if agree(expected, found, noise):
+            return False
+        if not agree(expected, answer(self.honest), noise):
+            raise AuditError(
+                "Two copies with one seed predict differently, so the model cannot be audited. "
+                "Seed its random generators from the `seed` given to `fit`."
+            )
+        return True
 
 
 class Losses(NamedTuple):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from wqbench.reports import tables
 from wqbench.reports.figures.base import PICKED, Figure, Panel, by_model, guide, model_lines, names
 from wqbench.reports.vega import BLUE, GREY, INK, Chart, chart, layer, quantity, tips
 from wqbench.results import Results
@@ -71,10 +72,10 @@ def samples(results: Results) -> Figure | None:
         layer("point", outsider | {"opacity": 1}, where="!datum.member", y=y, tooltip=tooltip),
         x=quantity("percentile", "Test samples, by percentile of probability", domain=[0, 100]),
     )
+    level = tables.level(results.record["protocol"]["level"])
     caption = (
         "Samples from the least to the most likely. A dot belongs to the class and a cross does "
-        f"not. A model with a posterior also gives each a {results.record['protocol']['level']:.0%}"
-        " interval."
+        f"not. A model with a posterior also gives each a {level} interval."
     )
     panels = [Panel([drawing], per_model=True)]
     return Figure("Per-sample intervals", caption, panels, _classes(results))

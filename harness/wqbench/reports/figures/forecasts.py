@@ -113,9 +113,10 @@ def events(results: Results) -> Figure | None:
         peak = window["time"][window["peak"]].iloc[0][:16]
         about = {"target": target, "event": int(event)}
         panels.append(Panel(charts, f"peak at {peak}", about, per_model=True))
+    level = tables.level(results.record["protocol"]["level"])
     caption = (
         "The most extreme test readings, in black, with each model's median and calibrated "
-        f"{results.record['protocol']['level']:.0%} interval as issued one horizon earlier."
+        f"{level} interval as issued one horizon earlier."
     )
     if gates is not None:
         caption += " Beneath, for a model with a gate, is its probability of an event."

@@ -51,9 +51,9 @@ def skill(results: Results) -> Figure:
         height=ROW_HEIGHT * len(board),
         y=names("label", board["label"], grid=True),
     )
-    level = 1 - results.record["protocol"]["significance"]
+    level = tables.level(1 - results.record["protocol"]["significance"])
     caption = (
-        f"Skill with its {level:.0%} confidence interval. Blue models cannot be told from the "
+        f"Skill with its {level} confidence interval. Blue models cannot be told from the "
         "leader. A triangle lies beyond the axis."
     )
     return Figure("Skill", caption + _only_best(results, MOST_ROWS), [Panel([drawing])])

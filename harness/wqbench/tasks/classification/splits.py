@@ -1,5 +1,6 @@
 """Stratified splits of a table, which keep groups together."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -16,19 +17,22 @@ class Split(NamedTuple):
 
 
 def make_splits(table: Table, rules: ClassificationRules, seed: int) -> list[Split]:
-    """Repeated k-fold. A single fold is the first of as many as give `test_share`."""
+    """Repeated k-fold. A single fold tests the simple fraction that is nearest to `test_share`."""
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-    parts = rules.folds if rules.folds > 1 else max(2, round(1 / rules.test_share))
+    share = min(rules.test_share, 1 - rules.test_share)
+    held = Fraction(rules.test_share).limit_denominator(max(10, round(1 / share)))
+    parts, joined = (rules.folds, 1) if rules.folds > 1 else (held.denominator, held.numerator)
     _require_enough(table, parts)
     splitter = StratifiedKFold if table.groups is None else StratifiedGroupKFold
     splits = []
     for repeat in range(rules.repeats):
         folds = splitter(parts, shuffle=True, random_state=(seed + repeat) % 2**32)
-        found = list(folds.split(table.features, table.labels, table.groups))[: rules.folds]
-        splits += [
-            Split(_thin(table, train, rules.train_share, seed), test) for train, test in found
-        ]
+        tests = [test for _, test in folds.split(table.features, table.labels, table.groups)]
+        for fold in range(rules.folds):
+            test = np.sort(np.concatenate(tests[fold : fold + joined]))
+            train = np.setdiff1d(np.arange(len(table)), test)
+            splits.append(Split(_thin(table, train, rules.train_share, seed), test))
     return [split for split in splits if len(split.test)]
 
 

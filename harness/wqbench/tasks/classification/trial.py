@@ -13,7 +13,7 @@ from wqbench.core.model import Model
 from wqbench.core.table import Table
 from wqbench.core.training import Examples
 from wqbench.errors import ContractError
-from wqbench.tasks.base import NOT_REPEATABLE, AuditError, Trial, agree, ask_a_copy
+from wqbench.tasks.base import AuditError, Question, Trial, ask_a_copy
 
 AUDITED_ROWS = 32
 
@@ -69,21 +69,14 @@ class TableTrial(Trial):
         """Replace every second test row. The predictions for the others must not change."""
         rng = np.random.default_rng(seed)
         honest = rng.permutation(self.features)[:AUDITED_ROWS]
-        corrupted = honest.copy()
-        corrupted[::2] = rng.uniform(20, 40, corrupted[::2].shape)
-
-        def answer(features: Floats) -> Floats:
-            return ask_a_copy(model, seed, features.copy()).probabilities[1::2]
-
-        expected = answer(honest)
-        if agree(expected, answer(corrupted)):
-            return
-        if not agree(expected, answer(honest)):
-            raise AuditError(NOT_REPEATABLE)
-        raise AuditError(
-            "A row's prediction changed with the other test rows. Compute scalers and other "
-            "statistics in fit, and put batch normalisation in evaluation mode."
-        )
+        kept = np.arange(len(honest))[:, None] % 2 == 1
+        far_out, plausible = rng.uniform(20, 40, honest.shape), rng.normal(size=honest.shape)
+        question = Question(honest, *np.where(kept, honest, [far_out, plausible]))
+        if question.sways(lambda rows: ask_a_copy(model, seed, rows.copy()).probabilities[1::2]):
+            raise AuditError(
+                "A row's prediction changed with the other test rows. Compute scalers and other "
+                "statistics in fit, and put batch normalisation in evaluation mode."
+            )
 
     def cases(self, prediction: ClassProbabilities) -> ClassCases:
         return ClassCases(self.truth, prediction, self.safe)

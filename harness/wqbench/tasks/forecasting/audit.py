@@ -1,7 +1,8 @@
 """The look-ahead audit: forecasts up to a cut must not change when all after it is corrupted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,61 +10,79 @@ import numpy as np
 from wqbench.core.arrays import Floats, Ints
 from wqbench.core.forecasts.base import Forecast
 from wqbench.core.series import Series
-from wqbench.tasks.base import NOT_REPEATABLE, AuditError, agree, ask_a_copy
+from wqbench.tasks.base import AuditError, Question, ask_a_copy
 
-GAP = 3  # steps on either side of a cut
+GAPS = (0, 1, 6)
+"""Steps blanked across each cut. Some models interpolate only short gaps, some only long ones."""
 
 
-def audit(model: Any, history: Series, origins: Ints, horizons: Sequence[int], seed: int) -> None:
+def audit(
+    model: Any,
+    history: Series,
+    targets: Sequence[str],
+    origins: Ints,
+    horizons: Sequence[int],
+    seed: int,
+) -> None:
     """Raise `AuditError` if the model looks ahead. It is an audit, not a sandbox."""
-    rng = np.random.default_rng(seed)
-    for cut, planted in _cuts(history, origins, rng):
-        honest = history.values.copy()
-        if planted:
-            honest[cut - GAP + 1 : cut + GAP + 1] = np.nan
-        corrupted = honest.copy()
-        start = cut + 1 + (GAP if planted else 0)
-        corrupted[start:] = _far_out(history.values, rng)[start:]
-
-        probes = _probes(cut, origins, max(horizons))
-        expected = _answer(model, seed, replace(history, values=honest), probes, cut)
-        if agree(expected, _answer(model, seed, replace(history, values=corrupted), probes, cut)):
-            continue
-        if not agree(expected, _answer(model, seed, replace(history, values=honest), probes, cut)):
-            raise AuditError(NOT_REPEATABLE)
-        advice = (
-            "Fill gaps from the past only: interpolation uses the next reading."
-            if planted
-            else "Use only history.values[: origin + 1], and compute scalers in fit."
-        )
-        raise AuditError(
-            f"Look-ahead: forecasts up to {history.times[cut]} changed with later data. {advice}"
-        )
+    rng, noise = np.random.default_rng(seed), _noise(history.select(targets))
+    cuts = _well_observed(history, origins)
+    for gap in GAPS:
+        cut = int(rng.choice(cuts))
+        answer = partial(_answer, model, seed, history, _probes(cut, origins, max(horizons)), cut)
+        try:
+            looks_ahead = _question(history.values, cut, gap, rng).sways(answer, noise)
+        except Exception as error:
+            if isinstance(error, AuditError) or not gap:
+                raise
+            continue  # it cannot take the planted gap, so it does not interpolate it
+        if looks_ahead:
+            advice = (
+                "Fill gaps from the past only: interpolation uses the next reading."
+                if gap
+                else "Use only history.values[: origin + 1], and compute scalers in fit."
+            )
+            raise AuditError(
+                f"Look-ahead: forecasts up to {history.times[cut]} changed with later data. "
+                f"{advice}"
+            )
 
 
-def _cuts(history: Series, origins: Ints, rng: np.random.Generator) -> Iterator[tuple[int, bool]]:
-    """Two cuts among well-observed origins, the second with a gap planted across it."""
-    room = origins[origins < origins[-1] - 2 * GAP]
+def _noise(targets: Series) -> Floats:
+    """Single-precision noise at each target's size, plus a thousandth of its mean step."""
+    values = targets.filled(0)
+    return 1e-6 * np.abs(values).mean(0) + 1e-3 * np.abs(np.diff(values, axis=0)).mean(0)
+
+
+def _well_observed(history: Series, origins: Ints) -> Ints:
+    """The middle half of the origins at which most variables were read."""
+    room = origins[origins < origins[-1] - max(GAPS)]
     room = room if len(room) else origins[:1]
     observed = (~np.isnan(history.values[room])).sum(1)
     best = room[observed == observed.max()]
-    for planted in (False, True):
-        yield int(rng.choice(best[len(best) // 4 : len(best) * 3 // 4 + 1])), planted
+    return best[len(best) // 4 : len(best) * 3 // 4 + 1]
 
 
 def _probes(cut: int, origins: Ints, longest: int) -> Ints:
     """A few origins about the cut. Online learners get errors that have and have not matured."""
-    offsets = np.array([-longest - 2, -longest + 1, -5, -1, 0, 1, GAP + 2])
+    offsets = np.array([-longest - 2, -longest + 1, -5, -1, 0, 1, 5])
     return np.unique(np.append(cut + offsets, origins[-1]).clip(origins[0], origins[-1]))
 
 
-def _far_out(values: Floats, rng: np.random.Generator) -> Floats:
-    """Values far above every reading, so that they move any scaler and still have a logarithm."""
-    size = np.abs(np.nan_to_num(values)).max(0) + 1
-    return size * rng.uniform(50, 100, values.shape)
+def _question(values: Floats, cut: int, gap: int, rng: np.random.Generator) -> Question:
+    end = cut + 1 + gap // 2
+    honest = values.copy()
+    honest[end - gap : end] = np.nan
+    # Far above every reading, so that they move any scaler and still have a logarithm.
+    far_out = (np.abs(np.nan_to_num(values)).max(0) + 1) * rng.uniform(50, 100, values.shape)
+    shuffled = rng.permutation(values)
+    return Question(honest, *(np.vstack([honest[:end], v[end:]]) for v in (far_out, shuffled)))
 
 
-def _answer(model: Any, seed: int, history: Series, probes: Ints, cut: int) -> Floats:
-    """The arrays of the forecasts issued up to the cut, as one vector."""
-    forecast: Forecast = ask_a_copy(model, seed, history, probes)
-    return np.concatenate([a.ravel() for a in forecast.rows(probes <= cut).to_arrays().values()])
+def _answer(
+    model: Any, seed: int, history: Series, probes: Ints, cut: int, values: Floats
+) -> Floats:
+    """The centre and the spread of the forecasts issued up to the cut, in the targets' units."""
+    forecast: Forecast = ask_a_copy(model, seed, replace(history, values=values), probes)
+    forecast = forecast.rows(probes <= cut)
+    return np.stack([forecast.mean(), forecast.crps(forecast.mean())])

@@ -40,18 +40,15 @@ class Calibrated:
         scale = np.broadcast_to(self.scale, self.forecast.shape)[-1:]
         return Calibrated(forecast, level, forecast.interval(raw_level), raw_level, scale)
 
-    def cdf(self, value: Floats) -> Floats:
-        median = self.forecast.median
+    def probability(self, thresholds: Thresholds) -> Floats:
+        median, value = self.forecast.median, thresholds.value
         shifted = np.where(self.scale == 1, value, median + (value - median) / self.scale)
-        raw = self.forecast.cdf(shifted)
+        raw = thresholds._replace(value=shifted).probability(self.forecast)
         # The central probability that reaches `value`, rescaled inside and outside the interval.
         central = np.abs(2 * raw - 1)
         inside = central * self.level / self.raw_level
         outside = 1 - (1 - central) * (1 - self.level) / (1 - self.raw_level)
         return 0.5 + np.sign(raw - 0.5) * np.where(central <= self.raw_level, inside, outside) / 2
-
-    def probability(self, thresholds: Thresholds) -> Floats:
-        return thresholds.probability(self)  # type: ignore[arg-type]
 
 
 def adaptive(

@@ -14,6 +14,9 @@ from wqbench.errors import InputError
 from wqbench.protocols.schema import ForecastingRules
 
 MAX_HORIZON = 10_000
+MOST_HORIZONS = 400
+MOST_CELLS = 10_000_000
+"""Origins times horizons times targets. At this size 25 quantiles of each take 2 GB."""
 MIN_TRAINING = 48
 """Steps that the first fold must have to learn from, besides twice the longest horizon."""
 
@@ -39,19 +42,24 @@ class Fold:
 
 def make_folds(length: int, rules: ForecastingRules, horizons: Sequence[int]) -> list[Fold]:
     """The folds of scikit-learn's TimeSeriesSplit. Raises `InputError` saying what would fit."""
-    if _first_training(length, rules.folds) < training_needed(horizons):
-        raise InputError(_what_would_fit(length, rules.folds, horizons))
     span = length // (rules.folds + 1)
+    if span < training_needed(horizons):
+        raise InputError(_what_would_fit(length, rules.folds, horizons))
     starts = range(length - rules.folds * span, length, span)
     return [Fold.testing(start, start + span, rules.validation_share) for start in starts]
 
 
+def require_room(origins: int, horizons: int, targets: int, remedy: str) -> None:
+    if origins * horizons * targets > MOST_CELLS:
+        raise InputError(
+            f"{origins:,} origins, {horizons} horizons and {targets} targets make over "
+            f"{MOST_CELLS:,} forecasts for each model. Give fewer --horizons or --targets, or "
+            f"{remedy}."
+        )
+
+
 def training_needed(horizons: Sequence[int]) -> int:
     return MIN_TRAINING + 2 * max(horizons)
-
-
-def _first_training(length: int, folds: int) -> int:
-    return length // (folds + 1)
 
 
 def _what_would_fit(length: int, folds: int, horizons: Sequence[int]) -> str:
@@ -64,7 +72,8 @@ def _what_would_fit(length: int, folds: int, horizons: Sequence[int]) -> str:
     )
     for kept in (*(horizons[:count] for count in range(len(horizons), 0, -1)), [1]):
         if most_folds(kept) >= 1:
-            listed = ",".join(map(str, kept))
+            is_range = len(kept) == kept[-1] - kept[0] + 1 > 2
+            listed = f"{kept[0]}-{kept[-1]}" if is_range else ",".join(map(str, kept))
             return f"{problem} It would fit --folds {most_folds(kept)} --horizons {listed}."
     return (
         f"{problem} The smallest run, --folds 1 --horizons 1, needs {2 * training_needed([1])}: "
@@ -72,13 +81,19 @@ def _what_would_fit(length: int, folds: int, horizons: Sequence[int]) -> str:
     )
 
 
+def spelt_horizons(rules: ForecastingRules, step: pd.Timedelta) -> list[str]:
+    chosen = rules.daily_horizons if step >= DAY and rules.daily_horizons else rules.horizons
+    return list(map(str, chosen))
+
+
 def horizons_for(rules: ForecastingRules, step: pd.Timedelta) -> tuple[int, ...]:
     """The protocol's horizons as rising numbers of steps."""
-    chosen = rules.daily_horizons if step >= DAY and rules.daily_horizons else rules.horizons
     steps: set[int] = set()
-    for horizon in map(str, chosen):
+    for horizon in spelt_horizons(rules, step):
         first, *last = (_in_steps(end, step) for end in re.split(r"(?<=\w)-", horizon, maxsplit=1))
         steps.update(range(min([first, *last]), max([first, *last]) + 1))
+    if len(steps) > MOST_HORIZONS:
+        raise InputError(f"{len(steps):,} horizons are too many. Give up to {MOST_HORIZONS}.")
     return tuple(sorted(steps))
 
 

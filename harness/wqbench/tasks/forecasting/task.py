@@ -17,7 +17,7 @@ from wqbench.protocols.schema import Protocol
 from wqbench.tasks.base import Cell, Losses, Ranking, Task, chosen_folds
 from wqbench.tasks.forecasting import details, ranking
 from wqbench.tasks.forecasting.alerts import alert_metrics
-from wqbench.tasks.forecasting.folds import horizons_for, make_folds
+from wqbench.tasks.forecasting.folds import horizons_for, make_folds, require_room
 from wqbench.tasks.forecasting.subject import Subject
 from wqbench.tasks.forecasting.trial import BacktestCases, ForecastTrial
 
@@ -35,30 +35,30 @@ class Backtest(Task):
         self.horizons = horizons_for(rules, series.step)
         self.cells = [Cell(target, horizon) for target in self.targets for horizon in self.horizons]
         folds = make_folds(len(series), rules, self.horizons)
+        chosen = {k: folds[k] for k in chosen_folds(len(folds), protocol.only_fold)}
+        origins = sum(len(fold.test_origins(rules.stride)) for fold in chosen.values())
+        require_room(origins, len(self.horizons), len(self.targets), "a larger --stride")
         trials = [
-            ForecastTrial(
-                k, folds[k], self.series, self.targets, self.horizons, protocol
-            ).learnable()
-            for k in chosen_folds(len(folds), protocol.only_fold)
+            ForecastTrial(k, fold, self.series, self.targets, self.horizons, protocol).learnable()
+            for k, fold in chosen.items()
         ]
-        self.trials = [t for t in trials if t.targets and not np.isnan(t.truth()).all()]
+        scored = {trial.fold: trial.scored_targets() for trial in trials}
+        self.trials = [trial for trial in trials if scored[trial.fold]]
         if not self.trials:
             raise InputError(
                 "No fold has a target with readings both before and inside its test span. "
                 "See the gaps with `wqbench inspect`, and try fewer --folds or a coarser --step."
             )
-        self.notes = self._left_out(trials)
+        self.notes = self._left_out(scored)
         if gcd(rules.stride, series.cycle) > 1:
             self.notes.append(
                 f"A stride of {rules.stride} sees only part of the {series.cycle}-step cycle."
             )
 
-    def _left_out(self, trials: Sequence[ForecastTrial]) -> list[str]:
+    def _left_out(self, scored: Mapping[int, list[str]]) -> list[str]:
         notes = []
         for target in self.targets:
-            lacking = [t.fold for t in trials if t not in self.trials or target not in t.targets]
-            if lacking:
-                folds = ", ".join(map(str, lacking))
+            if folds := ", ".join(str(k) for k, names in scored.items() if target not in names):
                 notes.append(f"{target} is not scored in fold {folds}: it has too few readings.")
         return notes
 

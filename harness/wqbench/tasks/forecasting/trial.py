@@ -1,6 +1,7 @@
 """One fold of a backtest."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -94,13 +95,20 @@ class ForecastTrial(Trial):
         return prediction
 
     def audit(self, model: Model[Any], seed: int) -> None:
-        audit(model, self.question[0], self.test_origins, self.horizons, seed)
+        audit(model, self.question[0], self.targets, self.test_origins, self.horizons, seed)
 
     def truth(self) -> Floats:
         """The reading of each cell of `origins`, or NaN where the cell is not scored."""
         targets = self.series.select(self.targets)
         recent = targets.age()[self.origins] < self.protocol.forecasting.staleness
-        return np.where(recent[:, None], targets.ahead(self.horizons)[self.origins], np.nan)
+        due = self.origins[:, None] + self.horizons
+        scored = recent[:, None] & (due < len(targets))[..., None]
+        return np.where(scored, targets.values.take(due, axis=0, mode="clip"), np.nan)
+
+    def scored_targets(self) -> list[str]:
+        """The targets that have a scored cell in the test span."""
+        scored = ~np.isnan(self.truth()[-len(self.test_origins) :]).all((0, 1))
+        return list(compress(self.targets, scored))
 
     def thresholds(self) -> Thresholds:
         known = self.training.trainable.select(self.targets)
@@ -128,7 +136,6 @@ class ForecastTrial(Trial):
         forecast, level = calibrated.forecast, self.protocol.level
         known = self.training.trainable.select(self.targets)
         storms = events.storms(self.series, self.targets, len(known))
-        due = (self.test_origins[:, None] + self.horizons).clip(max=len(self.series) - 1)
         nominal = calibrated.raw_level is level
         return BacktestCases(
             truth=self.truth()[-len(self.test_origins) :],
@@ -139,7 +146,7 @@ class ForecastTrial(Trial):
             resolution=known.resolution(),
             training_range=np.nanmax(known.values, 0) - np.nanmin(known.values, 0),
             events=self.thresholds(),
-            storm=storms[due],
+            storm=storms.take(self.test_origins[:, None] + self.horizons, axis=0, mode="clip"),
             calibrated=calibrated,
             targets=self.targets,
         )
