@@ -25,19 +25,25 @@ from wqbench_datasets.stations.file import StationFile
 
 LEVELS = {"turbidity": 20, "ph": 7.5, "temperature": 15, "conductivity": 400, "do_mgl": 9}
 DECIMALS = {"turbidity": 1, "ph": 3, "temperature": 2, "conductivity": 0, "do_mgl": 2}
-STAMPS = {"clean": "%Y-%m-%d %H:%M:%S", "untidy": "%d/%m/%Y %H:%M"}
+# Each style's times, and the faults in one cell of a thousand each.
+STYLES = {
+    "clean": ("%Y-%m-%d %H:%M:%S", ()),
+    "with NA": ("%Y-%m-%d %H:%M:%S", ("NA",)),
+    "in UTC": ("%Y-%m-%dT%H:%M:%SZ", ()),
+    "untidy": ("%d/%m/%Y %H:%M", ("", "-9999", "Eqp")),
+}
 
 
 def write(path: Path, rows: int, style: str) -> None:
-    """The untidy file has day-first dates, and gaps, sentinels and text codes in each column."""
+    stamps, faults = STYLES[style]
     rng = np.random.default_rng(0)
     times = pa.array(np.datetime64("2015-01-01", "s") + 60 * np.arange(rows))
-    columns = {"time": pc.strftime(times, STAMPS[style])}
+    columns = {"time": pc.strftime(times, stamps)}
     for name, level in LEVELS.items():
         cells = pa.array(rng.normal(level, level / 10, rows).round(DECIMALS[name])).cast(
             pa.string()
         )
-        for fault in ("", "-9999", "Eqp") if style == "untidy" else ():
+        for fault in faults:
             cells = pc.if_else(rng.random(rows) < 0.001, fault, cells)
         columns[name] = cells
     pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_style="none"))
@@ -68,7 +74,7 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|--:|")
     fresh = multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1)
     with fresh, tempfile.TemporaryDirectory() as folder:
-        for style in STAMPS:
+        for style in STYLES:
             path = Path(folder, f"{style}.csv")
             fresh.apply(write, (path, rows, style))
             plain, _ = fresh.apply(measure, (with_pandas, path, style))

@@ -15,7 +15,7 @@ from wqbench.plugins.parameters import build, parameters_of
 from wqbench.plugins.registry import Registry
 from wqbench.plugins.syntax import Choice, parse
 
-DatasetChoice: TypeAlias = str | Path | pd.DataFrame | Series | Table | Dataset
+DatasetChoice: TypeAlias = str | Path | pd.DataFrame | pd.Series | Series | Table | Dataset
 
 
 @dataclass
@@ -61,6 +61,12 @@ def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) ->
             name, choice if isinstance(choice, Dataset) else InMemory(choice), options.step
         )
 
+    if isinstance(choice, pd.Series):
+        choice = choice.to_frame()
+    if not isinstance(choice, str | Path | pd.DataFrame):
+        raise InputError(
+            f"A dataset is a name, a path or a DataFrame, not a {type(choice).__name__}."
+        )
     settings: dict[str, Any]
     if isinstance(choice, pd.DataFrame) or _is_path(choice, registry):
         plugin = registry.find(

@@ -54,9 +54,15 @@ def test_sentinels_are_masked_before_conversion_and_averaging(code):
 
 
 def test_real_extremes_stay():
-    series = load(hourly("turbidity,cond", "-0.4,7990", "3900,7999", "2,8003"))
+    series = load(hourly("turbidity", "-0.4", "3900", "2"))
     assert readings(series, "turbidity") == [-0.4, 3900, 2]
-    assert readings(series, "conductivity") == [7990, 7999, 8003]
+
+
+def test_a_sentinel_is_dropped_beside_a_like_reading_but_a_counter_passes():
+    series = load(hourly("cond,flow,RECORD", "10100,-990,7998", "9999,-999,7999", "9999,5,8000"))
+    assert readings(series, "conductivity") == [10_100, None, None]
+    assert readings(series, "flow") == [-990, None, 5]
+    assert column(series, "RECORD").dropped == {}
 
 
 def test_text_codes_are_counted_and_censored_readings_kept():
@@ -201,6 +207,7 @@ def test_a_renamed_station_can_be_joined():
         (hourly("ph,note", "7,", '7,"open', "8,", "9,"), "Line 3 .* quote"),
         ("time,ph\n2021-03-20 11:00,7\n2021-03-20 12:00,7\n2021-03-20 01:00,7", "AM or PM"),
         (hourly("cond", '"1,234"', '"1,250"'), "'1,234' may have a decimal comma"),
+        (hourly("cond", "1.234", "987"), "'1.234' may have a decimal point"),
     ],
 )
 def test_unusable_files_get_a_cause(text, cause):

@@ -5,7 +5,8 @@ from wqbench_datasets.stations.names import recognise, spell_out
 
 HEADINGS = {
     "temperature": "Temp.|WaterTemp, °C (LGR S/N: 1)|T (deg C)|Wtemp_Inst|X_00010_00003|Temp_C_Avg"
-    "|Température de l'eau|Wassertemperatur|69928_00010|TempF|water_temperature|Temp(°C)",
+    "|Température de l'eau|Wassertemperatur|69928_00010|TempF|water_temperature|Temp(°C)"
+    "|surfWaterTempMean",
     "conductivity": "SpCond µS/cm|SC|EC|electric conductivity|Conduct [uS/cm]|06_00095|SPC-uS/cm"
     "|Specific conductance at 25 °C|Leitfähigkeit|specificConductance|Sp Cond|EC25|C-mS/cm",
     "dissolved_oxygen": "DO|ODO mg/L|RDO Concentration (mg/L) (1162719)|DO_mgl|disolved oxygen"
@@ -37,6 +38,11 @@ def test_usual_names_in_any_case(variable, case):
         ("Conductivity mS/m", 40, 400),
         ("Temp (°F)", 50, 10),
         ("temp_f", 50, 10),
+        ("Temp oF", 50, 10),
+        ("Temp Site F (°C)", 15, 15),
+        ("Temp Site C (°F)", 50, 10),
+        ("Temp_K_Creek (C)", 15, 15),
+        ("EC (microsiemens per meter)", 4000, 40),
         ("01_00011", 50, 10),
         ("Rain (in)", 2, 50.8),
         ("Rain in the last hour", 2, 2),
@@ -58,7 +64,10 @@ def test_salinity_exposes_mislabelled_conductivity():
 
 @pytest.mark.parametrize(
     ("worse", "better"),
-    [("Cond", "SpCond"), ("ph", "ph_cor"), ("Turb_Raw", "Turb"), ("Temp_Max", "Temp_Avg")],
+    [
+        *(("Cond", "SpCond"), ("ph", "ph_cor"), ("Turb_Raw", "Turb"), ("Temp_Max", "Temp_Avg")),
+        *(("DO", "DO_mgL"), ("Cond_Avg uS/cm", "Ct_Avg uS/cm")),
+    ],
 )
 def test_one_of_two_columns_is_chosen_and_named(worse, better):
     series = load(hourly(f"{worse},{better}", "5,7", "5,", "5,7"))

@@ -59,6 +59,7 @@ def test_kenya_is_found_in_the_data_folder_and_cleaned(tmp_path, monkeypatch):
 def test_a_daily_vub_file_stays_daily(tmp_path):
     series = private.Vub(vub_file(tmp_path)).load()
     assert (len(series), series.step) == (730, pd.Timedelta(days=1))
+    assert "from later readings" in series.summary.notes[-1]
 
 
 def test_an_outlier_is_hidden_but_scored_and_the_rule_uses_only_the_past(tmp_path):

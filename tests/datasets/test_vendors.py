@@ -59,6 +59,11 @@ LAYOUTS = {
         "USGS-1,00010,%F %T+00:00,15,degC\nUSGS-1,00095,%F %T+00:00,450,uS/cm",
         "",
     ),
+    "units with exponents": (
+        "time,sea_water_temperature,sea_water_electrical_conductivity\nUTC,degree_Celsius,mS.cm-1",
+        "%FT%TZ,15,0.45",
+        "",
+    ),
     "settings and a closing line": (
         "DATE : 20/07/2021\n[Data]\n30\nDate/time;Temperature[°C];2:Spec.cond.[mS/cm]",
         "%Y/%m/%d %H:%M:%S;15,000;0,450",

@@ -1,6 +1,7 @@
 """Lines of delimited text to columns of cells, a block at a time."""
 
 import csv
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ from wqbench_datasets.reading.numbers import TEXT, decimal_mark
 
 PADDING = " \t\u00a0\x1a\"'"
 STRING = pa.large_string()
+ISO_ZONE = r"^\d{4}-.*:\d\d(?:\.\d+)?(Z|[-+]\d\d:\d\d)$"
 DTYPES = {pa.float64(): "f8", pa.int64(): "i8", pa.timestamp("us"): "M8[us]"}
 
 
@@ -23,11 +25,11 @@ def read_cells(blocks: Iterable[str], separator: str, width: int, typed: bool) -
     count = 0
     for block in blocks:
         try:
-            found = _read_block(block, separator, width, [column.type for column in columns])
+            found = _read_block(block, separator, width, [column.read_as for column in columns])
         except pa.ArrowInvalid:
             found = _read_block(block, separator, width, [])
         if typed and not columns:
-            columns = [_Column(kind) for kind in _plain_types(found)]
+            columns = _typed_columns(found)
         columns += [_Column(empty_rows=count) for _ in found[len(columns) :]]
         for position, column in enumerate(columns):
             column.add(
@@ -82,8 +84,8 @@ def _read_block(block: str, separator: str, width: int, types: list[pa.DataType]
     return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
 
 
-def _plain_types(block: list[pa.Array]) -> list[pa.DataType]:
-    """The type to try for each column. Codes like 007 and clock times like 10.30 stay text."""
+def _typed_columns(block: list[pa.Array]) -> list["_Column"]:
+    """Each with the type to try. Codes like 007 and clock times like 10.30 stay text."""
     samples = [pd.Series(cells[:500].drop_null(), dtype=TEXT) for cells in block]
     pointed = decimal_mark(pd.concat(samples)) != ","
 
@@ -96,16 +98,27 @@ def _plain_types(block: list[pa.Array]) -> list[pa.DataType]:
             return pa.timestamp("us")
         return pa.float64() if pointed and cells.str.contains(".", regex=False).any() else STRING
 
-    return list(map(plain_type, samples))
+    def zone(cells: pd.Series) -> str:
+        found = re.search(ISO_ZONE, cells.iloc[0]) if len(cells) else None
+        return found[1] if found else ""
+
+    return [_Column(plain_type(cells), zone=zone(cells)) for cells in samples]
 
 
 class _Column:
-    """Holds values while every cell is of its type, which saves time and memory; then text."""
+    """Holds values while every cell is of its type, which saves time and memory; then text.
 
-    def __init__(self, kind: pa.DataType = STRING, empty_rows: int = 0) -> None:
-        self.type = kind
+    Times stay values only while they all end in the same `zone`.
+    """
+
+    def __init__(self, kind: pa.DataType = STRING, empty_rows: int = 0, zone: str = "") -> None:
+        self.type, self.zone = kind, zone
         self.values = bytearray()
         self.text = [pa.nulls(empty_rows, STRING)]
+
+    @property
+    def read_as(self) -> pa.DataType:
+        return STRING if self.zone else self.type
 
     def add(self, cells: pa.Array) -> None:
         if self.type != STRING:
@@ -114,21 +127,32 @@ class _Column:
                 return
             self.text = [pa.array(self.finish()).cast(STRING)]
             self.type, self.values = STRING, bytearray()
-        self.text.append(_trimmed(cells.cast(STRING)))
+        cells = cells.cast(STRING)
+        self.text.append(_trimmed(cells) if _may_be_padded(cells) else cells)
 
     def finish(self) -> pd.Series:
         if self.type == STRING:
             return pd.Series(pd.array(pa.chunked_array(self.text), TEXT))
-        return pd.Series(np.frombuffer(self.values, DTYPES[self.type]), copy=False)
+        values = pd.Series(np.frombuffer(self.values, DTYPES[self.type]), copy=False)
+        return values.dt.tz_localize(self.zone.replace("Z", "UTC")) if self.zone else values
 
     def _plain(self, cells: pa.Array) -> np.ndarray | None:
         """None if a cell is of another type, or spells NaN, which must be counted."""
+        if self.zone:
+            if not pc.all(pc.ends_with(cells, self.zone)).as_py():
+                return None
+            cells = pc.binary_slice(cells.view(pa.large_binary()), 0, -len(self.zone)).view(STRING)
         with suppress(pa.ArrowInvalid):
             values = cells.cast(self.type).to_numpy(zero_copy_only=False)
             gaps = np.count_nonzero(np.isnan(values))
             if values.dtype == DTYPES[self.type] and gaps == cells.null_count:
                 return values
         return None
+
+
+def _may_be_padded(cells: pa.Array) -> bool:
+    """A look at the bytes, which is far quicker than trimming."""
+    return bool(np.frombuffer(cells.buffers()[2] or b"", np.int8).min(initial=127) <= ord("'"))
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:

@@ -22,12 +22,12 @@ DATE = re.compile(
       ({CLOCK}[\d:]*\ ([a-z]+\ )?)?\d{{2,4}}
     | \d{{4}}年\d+月\d+日 )
     ((,?\ +|[T_:-])?\d([\d:.,h]*|\d-\d\d-\d\d))?
-    \ ?([ap]\.?m\.?)? \ ?[a-z]{{0,5}} \ ?([-+][\d:]+)?""",
+    \ ?([ap]\.?\ ?m\.?)? \ ?[a-z]{{0,5}} \ ?([-+][\d:]+)?""",
     re.VERBOSE | re.IGNORECASE,
 )
 NUMBER = re.compile(
     rf"[<>]?=? ?[-+−]?[.,]?\d([\d.,']|\s\d{{3}})*(e[-+]?\d+)?( ?[%°]\w?| [a-zµ]+(/[a-z]+)?)?"
-    rf"|{CLOCK}[\d:.]*( ?[ap]m)?|\d{{4}}-\d\d",
+    rf"|{CLOCK}[\d:.]*( ?[ap]\.? ?m\.?)?|\d{{4}}-\d\d",
     re.IGNORECASE,
 )
 PARAMETER_CODE = re.compile(r"00\d{3}|6368\d")  # these USGS codes are names
@@ -37,7 +37,8 @@ UNIT = re.compile(
     | [cfkmv] | [nf][tn]u\+? | [mµμu][sv] | p[ps][mtbui]a? | rfu | qsu | [mc]m | ft | in(ch(es)?)?
     | feet | met(er|re)s? | volts? | [ck]fs | cms | [hk]pa | mbar | mm\ ?hg | percent | s\.?u\.?
     | \w+siemens.* | \w+grams?\ per\ \w+ | knots | mo | dy | mn
-    | (ph\ |std\ )?units?:? | unitless | utc | [ymd]+([-/.][ymd]+){2}.* | hh?:mm.* | ts | rn""",
+    | (ph\ |std\ )?units?:? | unitless | \w{1,3}[.\ ]\w{1,2}-[123] | sat | ts | rn
+    | utc | [ymd]+([-/.][ymd]+){2}.* | [ymd]{6,8} | hh?:?mm.*""",
     re.VERBOSE | re.IGNORECASE,
 )
 # Rows that describe the columns without naming them: RDB's types, TOA5's processing, a rule.

@@ -16,7 +16,7 @@ TEXT = pd.StringDtype("pyarrow")
 
 SENTINELS = (
     *(sign * code for code in (6999, 7999, 9999, 99999, 999999, 9999999) for sign in (1, -1)),
-    *(-99.9, -99.99, -888.88, -999, -999.9, -999.99, -9999.9, -9999.99, 9999.9, 9999.99),
+    *(-99, -99.9, -99.99, -888.88, -999, -999.9, -999.99, -9999.9, -9999.99, 9999.9, 9999.99),
     *(-32767, -32768, 32767, 65535, 6553.5),
 )
 OVERFLOW = 1e30
@@ -109,22 +109,22 @@ def _widened(cells: pd.Series) -> Floats:
 
 
 def _from_text(cells: pd.Series, file_mark: str | None) -> Numbers:
-    if file_mark != ",":
+    if file_mark == ".":
         with suppress(pa.ArrowInvalid):
             values = pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
             if np.isnan(values).sum() == cells.isna().sum():
                 return Numbers(values)
     # Sensors repeat themselves, so reading each distinct cell once is far quicker.
-    codes, uniques = pd.factorize(cells)
-    text = pd.Series(uniques, dtype=TEXT, name=cells.name).str.strip()
-    uses = np.bincount(codes + 1, minlength=len(text) + 1)[1:]
+    codes, uniques = pd.factorize(cells, use_na_sentinel=False)
+    text = pd.Series(uniques, dtype=TEXT, name=cells.name).fillna("").str.strip()
+    uses = np.bincount(codes, minlength=len(text)) * ~_is(text, "")
     values = _parse(text, file_mark)
     unit = _unit(text[np.isnan(values)], uses[np.isnan(values)], uses[~np.isnan(values)].sum())
     if unit:
         values = _parse(text.str.removesuffix(unit).str.strip(), file_mark)
     unread = np.isnan(values) & ~_is(text, "")
     return Numbers(
-        np.append(values, np.nan)[codes],
+        values[codes],
         _by_code(text[unread], uses[unread]),
         censored=int(uses[~unread & _is(text, "[<>≤≥].*")].sum()),
         unit=unit,
@@ -139,11 +139,8 @@ def _parse(text: pd.Series, file_mark: str | None) -> Floats:
     point, comma = (_is(text, f"-?({form}){EXPONENT}") for form in (POINT, COMMA))
     if (either := _is(text, f"-?{EITHER}")).any():
         mark = decimal_mark(text) or file_mark
-        if mark is None and (doubtful := text[either & _is(text, ".*,.*")]).size:
-            raise InputError(
-                f"In column '{text.name}', '{doubtful.iloc[0]}' may have a decimal comma or a "
-                "thousands separator. Save the file with decimal points and no such separators."
-            )
+        if mark is None:
+            _refuse_either(text, either)
         point &= ~either | (mark != ",")
     comma &= ~point
     values = np.full(len(text), np.nan)
@@ -151,6 +148,17 @@ def _parse(text: pd.Series, file_mark: str | None) -> Floats:
     pointed = text[comma].str.replace(".", "").str.replace(",", ".")
     values[comma] = pointed.astype("float64[pyarrow]")
     return values
+
+
+def _refuse_either(text: pd.Series, either: Bools) -> None:
+    """1.234 is taken at its word, unless numbers like 987 beside it suggest thousands."""
+    hundreds = _is(text, r"[1-9]\d\d").any()
+    if (doubtful := text[either & (hundreds | _is(text, ".*,.*"))]).size:
+        mark = "comma" if "," in doubtful.iloc[0] else "point"
+        raise InputError(
+            f"In column '{text.name}', '{doubtful.iloc[0]}' may have a decimal {mark} or a "
+            "thousands separator. Save the file with decimal points and no such separators."
+        )
 
 
 def _unit(unread: pd.Series, uses: np.ndarray, bare: int) -> str:
@@ -171,10 +179,10 @@ def _by_code(codes: pd.Series, uses: np.ndarray) -> dict[str, int]:
 
 
 def _sentinels(values: Floats) -> Bools:
-    """A code is a real reading only where it follows one within 2%, as 7999 may follow 7990."""
-    rows = np.flatnonzero((values < -99) | (values > 6500))  # only these can be codes
+    """A counter, such as a record number or a spreadsheet's date, may pass through a code."""
+    rows = np.flatnonzero((values <= -99) | (values > 6500))  # only these can be codes
     suspects, before = values[rows], np.where(rows > 0, values[rows - 1], np.nan)
-    expected = np.isclose(before, suspects, rtol=0.02) & ~np.isin(before, SENTINELS)
     coded = np.zeros(len(values), bool)
-    coded[rows] = (np.isin(suspects, SENTINELS) & ~expected) | (np.abs(suspects) >= OVERFLOW)
+    coded[rows] = np.isin(suspects, SENTINELS) & ((suspects < 0) | (before + 1 != suspects))
+    coded[rows] |= np.abs(suspects) >= OVERFLOW
     return coded

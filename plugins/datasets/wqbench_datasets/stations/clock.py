@@ -14,7 +14,9 @@ from wqbench_datasets.stations import zones
 from wqbench_datasets.stations.dates import Times, parse_stamps
 from wqbench_datasets.stations.stamps import Stamps
 
-HALF_A_YEAR = 183 * 86_400 * 10**6  # in microseconds
+DAY = 86_400 * 10**6  # in microseconds
+YEAR = 365.25 * DAY
+ON_GRID = "The grid's clock is {} all year (--zone)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +74,8 @@ def read_clock(
             "follows daylight saving, a region such as America/New_York."
         )
     only = found[0]
-    zoneless = only.zone is None and zone is None
-    if len(found) == 1 and only.typed and zoneless and not only.cells.dt.tz:
-        return Clock(only.cells.to_numpy("M8[us]"))
+    if len(found) == 1 and only.typed and zone is None and (steady := _steady(only)):
+        return steady
     sizes = [len(stamps.cells) for stamps in found]
     ends = np.cumsum(sizes)
     times, offsets = np.full(ends[-1], "NaT", "M8[us]"), np.full(ends[-1], np.nan)
@@ -87,6 +88,18 @@ def read_clock(
     for stamps, start, end in zip(found, ends - sizes, ends, strict=True):
         _fill(times[start:end], offsets[start:end], stamps, zone)
     return _on_standard_time(times, offsets, zone, notes)
+
+
+def _steady(stamps: Stamps) -> Clock | None:
+    """A short cut for typed times without a zone, or with one offset throughout."""
+    own = stamps.cells.dt.tz
+    if own is None:
+        return Clock(stamps.cells.to_numpy("M8[us]")) if stamps.zone is None else None
+    if not isinstance(own, timezone):
+        return None
+    hours = own.utcoffset(None) / timedelta(hours=1)
+    times = stamps.cells.dt.tz_localize(None).to_numpy("M8[us]")
+    return Clock(times, np.broadcast_to(hours, len(times)), hours, (ON_GRID.format(own),))
 
 
 def _fill(times: Times, offsets: Floats, stamps: Stamps, zone: str | None) -> None:
@@ -121,9 +134,8 @@ def _on_standard_time(
     if zone:
         offsets = zones.offsets_at(instants, zone)
     standard = float(np.nanmin(offsets))
-    note = f"The grid's clock is {_fixed(standard)} all year (--zone)."
     times = instants + np.timedelta64(round(standard * 3600), "s")
-    return Clock(times, offsets, standard, (*notes, note))
+    return Clock(times, offsets, standard, (*notes, ON_GRID.format(_fixed(standard))))
 
 
 def _fixed(hours: float) -> timezone:
@@ -134,13 +146,20 @@ def strays(clock: Clock) -> Bools:
     """Rows with a mistyped year: far from both neighbours, or few and far from all the rest."""
     moves, ticks = clock.moves, clock.times.view(np.int64)
     stray = np.zeros(len(ticks), bool)
-    if len(ticks) < 8 or max(moves.max(), -moves.min()) <= HALF_A_YEAR:
+    if len(ticks) < 8 or max(moves.max(), -moves.min()) <= YEAR / 2:
         return stray
-    far = max(HALF_A_YEAR, 30 * np.median(clock.gaps))
+    step = np.median(clock.gaps)
+    far = max(YEAR / 2, 30 * step)
+    leaps = np.abs(moves) > far
     if min((moves < 0).mean(), (moves > 0).mean()) < 0.1:
-        leaps = np.abs(moves) > far
         stray[1:-1] = leaps[:-1] & leaps[1:] & (np.abs(moves[:-1] + moves[1:]) < far / 6)
+        # In rows that are in order, a leap is an outage unless it is of whole years, or very many.
+        years = np.abs(moves) / YEAR
+        leaps &= (years > 5) | (np.abs(years - years.round()) * YEAR < 2 * (DAY + step))
     breaks = ticks.min() + np.cumsum(clock.gaps)[clock.gaps > far]
     group = np.searchsorted(breaks, ticks, side="right")
     sizes = np.bincount(group)
-    return stray | (sizes <= min(max(3, sizes.max() / 100), sizes.max() / 5))[group]
+    few = min(max(3, sizes.max() / 100), sizes.max() / 5)
+    apart = (sizes <= few)[group] & np.isin(group, [group[:-1][leaps], group[1:][leaps]])
+    # Many such rows are visits once a year, not slips.
+    return stray | (apart & (apart.sum() <= 3 * few))

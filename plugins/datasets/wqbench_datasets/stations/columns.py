@@ -11,6 +11,7 @@ from wqbench import ColumnSummary, Variable
 from wqbench_datasets.reading.numbers import Numbers
 from wqbench_datasets.reading.sheet import Sheet, distinct
 from wqbench_datasets.stations import flags
+from wqbench_datasets.stations.dates import Times
 from wqbench_datasets.stations.names import Rule, Unit, recognise, spell_out, words
 
 Screen = Callable[[str, Numbers], Numbers]
@@ -39,6 +40,7 @@ class Column:
     numbers: Numbers
     merit: tuple[bool, ...] = ()
     notes: tuple[str, ...] = ()
+    states_unit: bool = False
 
     def summary(self) -> ColumnSummary:
         variable, numbers = self.variable, self.numbers
@@ -101,7 +103,8 @@ def _standard(
         notes.append(f"'{name}' is converted to {unit.shown}.")
     low, high = variable.bounds
     numbers = numbers.without((numbers.values < low) | (numbers.values > high), "impossible")
-    return Column(name, variable, numbers, (told is not None, *rule.merit(heading)), tuple(notes))
+    merit = (told is not None, *rule.merit(heading))
+    return Column(name, variable, numbers, merit, tuple(notes), states_unit=unit is not None)
 
 
 def _milli(sheet: Sheet, name: str, numbers: Numbers) -> str | None:
@@ -133,7 +136,7 @@ def _own_name(source: str) -> str:
     return source.split(",")[0].strip() or source
 
 
-def choose(columns: Sequence[Column]) -> tuple[list[Column], list[str]]:
+def choose(columns: Sequence[Column], times: Times) -> tuple[list[Column], list[str]]:
     """Give each variable its best column. The rest stay available under their own names."""
     chosen, rest, notes = [], list(columns), []
     for variable in ORDER:
@@ -143,15 +146,15 @@ def choose(columns: Sequence[Column]) -> tuple[list[Column], list[str]]:
         best, *others = sorted(rivals, key=_rank, reverse=True)
         rest.remove(best)
         for other in others:
-            if _continues(best, other):
+            if _continues(best, other, times):
                 notes.append(f"'{other.source}' continues '{best.source}', so they are joined.")
                 best = _joined(best, other)
                 rest.remove(other)
         if unused := [f"'{other.source}'" for other in others if other in rest]:
             notes.append(
                 f"For {variable}, '{best.source}' is chosen over {', '.join(unused)}: specific "
-                "before raw conductivity, corrected before raw, then the fuller, then the first "
-                "(--column)."
+                "before raw conductivity, corrected before raw, then one with a unit, the fuller, "
+                "the first (--column)."
             )
         chosen.append(best)
     wanted = [_own_name(c.source) if c.merit else c.variable.name for c in rest]
@@ -164,13 +167,17 @@ def choose(columns: Sequence[Column]) -> tuple[list[Column], list[str]]:
 def _rank(column: Column) -> tuple[int, ...]:
     # A few more readings must not outweigh the order of the columns.
     fullness = round(10 * column.numbers.n / len(column.numbers.values))
-    return column.numbers.n > 0, *column.merit, fullness
+    return column.numbers.n > 0, *column.merit, column.states_unit, fullness
 
 
-def _continues(one: Column, other: Column) -> bool:
-    """Equals that never share a row, as when a sensor was swapped or its unit changed."""
+def _continues(one: Column, other: Column, times: Times) -> bool:
+    """Equals that follow each other, as when a sensor was swapped, rather than run side by side."""
     alike = one.merit == other.merit and one.variable == other.variable and other.numbers.n > 0
-    return alike and bool(np.isnan(one.numbers.values + other.numbers.values).all())
+    first, second = ~np.isnan(one.numbers.values), ~np.isnan(other.numbers.values)
+    if not alike or (first & second).any():
+        return False
+    turns = first[first | second][np.argsort(times[first | second], kind="stable")]
+    return np.count_nonzero(np.diff(turns)) <= max(2, min(one.numbers.n, other.numbers.n))
 
 
 def _joined(one: Column, other: Column) -> Column:

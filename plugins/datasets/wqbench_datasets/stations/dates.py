@@ -166,8 +166,8 @@ def _settle(
     if len(likely) > 1:
         choices = " or ".join(f"--date-format {ORDERS[order]}" for order in likely)
         raise InputError(
-            f"Dates such as '{stamps.dropna().iloc[0]}' are ambiguous: they may be day-first or "
-            f"month-first, and more than one order gives a regular clock. Choose with {choices}."
+            f"Dates such as '{stamps.dropna().iloc[0]}' are ambiguous: more than one order of "
+            f"day, month and year gives a regular clock. Choose with {choices}."
         )
     return likely[0]
 
@@ -179,4 +179,5 @@ def _disorder(times: Times) -> float:
     if not len(gaps):
         return 1.0
     reversals = min((moves < 0).sum(), (moves > 0).sum())
-    return float(gaps.mean() / np.median(gaps) * (1 + reversals))
+    unevenness = np.abs(gaps / np.median(gaps) - 1).mean()
+    return float((1 + unevenness) * (1 + reversals))

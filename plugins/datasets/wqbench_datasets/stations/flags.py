@@ -8,17 +8,19 @@ import pandas as pd
 from wqbench import Bools
 from wqbench_datasets.reading.numbers import TEXT
 from wqbench_datasets.reading.sheet import Sheet
-from wqbench_datasets.stations.names import words
+from wqbench_datasets.stations.names import recognise, words
 
 FLAG_NAME = (
-    r"^(f|flag|qc|qf|qual(ity)?) (?!index)| ?(final ?)?qf$| ?flags?$|\bqartod.*|\bqc agg.*"
-    r"|\b(cd|qual|qualifiers?|quality( code)?|qc|qa|qaqc|grade|status|remarks?)$"
+    r"^(f|flag|qc|qf|qual(ity)?) (?!index)| ?(final ?)?qf$| ?flags?( ?id)?$|\bqartod.*|\bqc agg.*"
+    r"|\b(qual|qualifiers?|(?<!water )quality( code)?|qc|qa|qaqc|grade|status)$| cd$"
+    r"|statusidentifier$"
 )
+ANY_READING = ("", "data", "result", "value", "qa", "qc", "quality")  # as in "data flag"
 # Which grades reject a reading, in flag columns whose name matches.
 REJECTIONS = (
     ("", r"<-\d+>.*|.*\b(bad|fail(ed|ure)?|reject(ed)?|invalid|erroneous|unusable|faulty)\b.*"),
     ("^f |flag", r"-[1-5](\.0)?"),  # NERRS, without its brackets
-    ("cd$|qualifier", r".*(\b(eqp|mnt|ice)\b|\*\*\*).*"),  # USGS
+    ("cd$|qualifier", r".*(\b(eqp|equip|mnt|maint|ice)\b|\*\*\*).*"),  # USGS
     ("qartod|qc", r"[49](\.0)?"),  # QARTOD and OceanSITES
     ("qf$", r"1(\.0)?"),  # NEON
     ("^flag ", "f"),  # EPA ContDataQC
@@ -29,17 +31,23 @@ def find_flags(sheet: Sheet, names: Sequence[str]) -> dict[str, list[str]]:
     """Each flag column and those it grades: its namesake, the one before it or, if alone, all."""
     flags = [name for name in names if _is_flag(sheet, name)]
     readings = [name for name in names if name not in flags]
+    stems = {flag: re.sub(FLAG_NAME, "", _plain(flag)).strip() for flag in flags}
+    general = [flag for flag in flags if stems[flag] in ANY_READING]
     graded = {}
     for flag in flags:
-        stem = re.sub(FLAG_NAME, "", _plain(flag)).strip()
-        if stem:
-            same = [name for name in readings if words(name) == stem]
-            graded[flag] = same or [n for n in readings if words(n).startswith(stem + " ")][:1]
-        elif len(flags) == 1:
-            graded[flag] = readings
-        else:
-            graded[flag] = [n for n in names[: names.index(flag)] if n in readings][-1:]
+        fitting = readings if flag in general else _namesakes(stems[flag], readings)
+        before = [name for name in names[: names.index(flag)] if name in fitting]
+        graded[flag] = readings if general == [flag] else before[-1:] or fitting[:1]
     return graded
+
+
+def _namesakes(stem: str, readings: list[str]) -> list[str]:
+    """Those of that very name; or else of its variable, as `Temperature` is of `temp`."""
+    same = [name for name in readings if words(name) == stem]
+    longer = [name for name in readings if words(name).startswith(stem + " ")]
+    rule = recognise(stem)
+    alike = [name for name in longer or readings if rule and recognise(words(name)) is rule]
+    return same or alike or longer
 
 
 def rejected(sheet: Sheet, flag: str) -> Bools:

@@ -18,10 +18,14 @@ STATION = (
 )
 PARAMETER = (
     r"(param(eter)?|parm|variable|characteristic|determinand|analyte|measure(ment)?|sensor)"
-    r" ?(name|code|cd|label|type)?"
+    r" ?(name|code|cd|label|type|parametre)?"
 )
-VALUE = r"(result ?)?(measure ?)?(value|result|reading|va)"
-UNIT = r"units?( of measure)?|uom|.*unit ?(code|name)"
+VALUE = (
+    r"(result|data|mess)? ?(measure)? ?(value|result|reading|va|observation|wert|waarde|valeur"
+    r"|valor|value valeur)"
+)
+UNIT = r"units?( of measure)?|uom|.*unit ?(code|name)|einheit|eenheid|unite|unidad"
+SERIES = r"statistic( id| code)?|stat cd|time series id"  # these tell one parameter's series apart
 MOST_PARAMETERS = MOST_STATIONS = 100
 
 
@@ -30,23 +34,47 @@ def _named(sheet: Sheet, pattern: str) -> list[str]:
 
 
 def by_parameter(sheet: Sheet) -> list[Sheet]:
-    """Split rows of parameter and value into a sheet for each parameter, named after it."""
-    parameters, values = _named(sheet, PARAMETER), _named(sheet, VALUE)
-    if not (parameters and values):
+    """Split rows of parameter and value into a sheet for each series, named after it."""
+    value = next(iter(_named(sheet, VALUE)), None)
+    if not value or not (parameter := _parameter_column(sheet, value)):
         return [sheet]
-    keys = [parameters[0], *_named(sheet, UNIT)[:1]]
+    series, units = _named(sheet, SERIES), _named(sheet, UNIT)[:1]
+    keys = list(dict.fromkeys([parameter, *series, *units]))
     groups = sheet.cells.groupby([sheet.cells[key].astype(TEXT).fillna("") for key in keys])
     if groups.ngroups > MOST_PARAMETERS:
         raise InputError(
-            f"{sheet.origin} has {groups.ngroups} different values of '{keys[0]}', and the limit "
+            f"{sheet.origin} has {groups.ngroups} different series of '{parameter}', and the limit "
             f"is {MOST_PARAMETERS}. Export only the parameters that you need."
         )
+    found = [(dict(zip(keys, key, strict=True)), rows) for key, rows in groups]
     sheets = []
-    for (name, *unit), rows in groups:
-        label = name if name and name not in sheet.names else f"{name} {values[0]}".strip()
-        cells = rows.drop(columns=keys).rename(columns={values[0]: label})
-        sheets.append(replace(sheet, cells=cells, units=dict(zip([label], unit, strict=False))))
+    for key, rows in found:
+        rivals = [other for other, _ in found if other[parameter] == key[parameter]]
+        telling = [key[name] for name in series if any(r[name] != key[name] for r in rivals)]
+        label = " ".join([_without_address(key[parameter]), *telling])
+        label = label if label and label not in sheet.names else f"{label} {value}".strip()
+        cells = rows.drop(columns=keys).rename(columns={value: label})
+        sheets.append(replace(sheet, cells=cells, units={label: key[units[0]]} if units else {}))
     return sheets
+
+
+def _parameter_column(sheet: Sheet, value: str) -> str | None:
+    """The column that names the most variables, or else one that is headed like a parameter's."""
+    headed = _named(sheet, PARAMETER)
+
+    def variables(name: str) -> int:
+        cells = map(_without_address, sheet.sample[name].dropna().unique()[:MOST_PARAMETERS])
+        return len({rule.variable for cell in cells if (rule := recognise(spell_out(cell)))})
+
+    others = [name for name in sheet.names if name not in (value, *_named(sheet, UNIT))]
+    counts = {name: variables(name) for name in others}
+    likely = [name for name in others if name in headed or counts[name] > 1]
+    return max(likely, key=lambda name: (counts[name], name in headed), default=None)
+
+
+def _without_address(parameter: str) -> str:
+    """The Environment Agency names each series by a web address."""
+    return re.sub(r"^https?://.*/", "", parameter)
 
 
 def station_column(sheet: Sheet) -> str | None:

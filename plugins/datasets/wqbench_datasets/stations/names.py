@@ -62,7 +62,8 @@ CORRECTED = r"corr?(ected)?\b|adj(usted)?\b|\b(cal(ibrated)?|clean(ed)?|final|qa
 LESSER = r"raw\b|uncorr|unadj|\borig|(min|max)(imum)?\b|\b0000[12]\b"
 NEVER = (
     r"\b(std(?! units?)|sd|se|var|count|err(or)?|sn|id|mv|v|slope|offset|diff|delta|gain)\b"
-    r"|std ?dev|stdev|deviation|variance|uncert|serial|volt|batt|numpts|threshold|forecast|predict"
+    r"|std ?(dev|er)|stdev|deviation|variance|uncert|serial|volt|batt|numpts|threshold|forecast"
+    r"|predict"
 )
 A_TEMPERATURE = r"temp(?!\w* ?(comp|corr))"
 HOUSEKEEPING = (
@@ -74,18 +75,18 @@ HOUSEKEEPING = (
 RULES = (
     Rule(
         "conductivity",
-        stems=r"conduct|conduti|leitf|geleidb|\b[um]s cm\b",
+        stems=r"conduct|conduti|leitf|geleid(b|end)|\b[um]s cm\b",
         short="(sp|spec|specific|nlf|act|elec)?cond?|(sp)?e?c25|ec|sc|spc|sct|lf|egv",
         unless=rf"{A_TEMPERATURE}|hydraulic|thermal|soil|\b(tds|psu|ppt|mg l|con \w+)\b",
         codes={"00095": "specific conductance us cm", "00094": "specific conductance us cm"},
         units=(
+            Unit(r"\bus m\b|microsiemens per met", "µS/cm", 0.01),
             Unit(r"us ?(per )?cm|\bus\b|(cond|ec|ity|ance)us\b|umho|micro", "µS/cm"),
-            Unit(r"\bus m\b", "µS/cm", 0.01),
             Unit(r"\bms m\b|millisiemens per met", "µS/cm", 10),
             Unit(r"ms ?(per )?cm|\bms\b|(cond|ec)ms\b|mmho|milli|\bds m\b", "µS/cm", 1000),
             Unit(r"\bs m\b", "µS/cm", 10_000),
         ),
-        prefer=r"spec|\bsp|\bsc\b|25|comp",
+        prefer=r"spec|\bsp|\b(sc|ct)\b|\b(ec?|k)?25(deg|c|\b)|comp",
         avoid="nlf|low range",
     ),
     Rule(
@@ -97,18 +98,23 @@ RULES = (
         | dict.fromkeys(("00076", "61028", "63675", "63676"), "turbidity ntu"),
         units=(Unit(r"fnu\b", "FNU"), Unit(r"ftu\b", "FTU"), Unit(r"ntu\b", "NTU")),
     ),
-    Rule("ph", "^acidity$", "p ?h(wert|field)?", f"{A_TEMPERATURE}|soil", {"00400": "ph"}),
+    Rule(
+        "ph", "^acidity$|zuurgraad", "p ?h(wert|field)?", f"{A_TEMPERATURE}|soil", {"00400": "ph"}
+    ),
     Rule(
         "temperature",
-        stems=r"temperat|wassertemp|\bt[ew]? (deg ?)?[cf]\b|^(deg [cf]|celsius)$",
+        stems=r"temperat|(wasser|water)temp|\bt[ew]? (deg ?)?[cf]\b|^(deg [cf]|celsius)$",
         short="w?temp(deg)?[cf]?|[wo]tmp|wt|tw|twater|tempw|sst|wtr ?temp",
-        unless=r"\b(a|p|int|case|met) temp|\bair|air\b|luft|lucht|panel|intern|logger|enclosure"
-        r"|cabinet|board|ambient|soil|dew|bulb|baro|atmos|\b(ar|cpu|box|pcb)\b",
+        unless=r"\b(a|p|int|case|met) temp|\bair|air\b|airtemp|luft|lucht|panel|intern|logger"
+        r"|enclosure|cabinet|board|ambient|soil|dew|bulb|baro|atmos|\b(ar|cpu|box|pcb)\b",
         codes={"00010": "water temperature deg c", "00011": "water temperature deg f"},
         units=(
-            Unit(r"(\b|deg|temp|ture)f\b|fahrenheit", "°C", 5 / 9, 32),
+            # A lone letter may name a sensor or a site, so it counts only without degrees.
+            Unit(r"deg(rees?)? ?f\b|fahrenheit", "°C", 5 / 9, 32),
+            Unit(r"deg(rees?)? ?c\b|celsius|\bc$", "°C"),
+            Unit(r"(\b|temp|ture)f\b|\bof$", "°C", 5 / 9, 32),
             Unit(r"\bk\b|kelvin", "°C", 1, 273.15),
-            Unit(r"(\b|deg|temp|ture)c\b|celsius", "°C"),
+            Unit(r"(\b|temp|ture)c\b|\boc$", "°C"),
         ),
         prefer=r"water|wasser|\bw",
         avoid=r"\b(do|rdo|ph|cond|turb\w*|sensor|probe)\b",

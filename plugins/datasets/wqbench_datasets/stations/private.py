@@ -9,7 +9,7 @@ import pandas as pd
 from wqbench import Bools, InputError, Series
 from wqbench_datasets.download import data_dir
 from wqbench_datasets.reading.numbers import Numbers
-from wqbench_datasets.reading.sources import Source
+from wqbench_datasets.reading.sources import Source, describe
 from wqbench_datasets.stations.file import StationFile
 
 AUTHORS = "Ehmimed, Chkouri and Touhafi, the authors of the GH-MDN paper"
@@ -23,6 +23,10 @@ LIMITS = {
     "turbidity": (-10, 4000),
 }
 WINDOW, DEVIATIONS = 24, 5
+FILLED = (
+    "The authors filled this file's gaps from later readings, which flatters every model. "
+    "Prefer the raw file, if you can get it."
+)
 
 
 @dataclass
@@ -39,7 +43,8 @@ class PrivateStation(StationFile):
             f"Values over {DEVIATIONS} standard deviations from the {WINDOW} steps before them "
             f"are hidden from models but still scored: {doubted.sum():,}."
         )
-        summary = replace(series.summary, notes=(*series.summary.notes, note))
+        filled = [FILLED] if describe(self._source()).startswith("cleaned_") else []
+        summary = replace(series.summary, notes=(*series.summary.notes, note, *filled))
         return replace(series, doubted=doubted, summary=summary)
 
     def _source(self) -> Source:

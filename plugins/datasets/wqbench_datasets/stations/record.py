@@ -49,7 +49,7 @@ class Record:
 def read_record(source: Source, overrides: Overrides, screen: Screen | None = None) -> Record:
     rows = read_rows(source, overrides)
     columns = read_columns(rows.sheet, rows.sheet.names, overrides.columns or {}, screen)
-    columns, choices = choose(columns)
+    columns, choices = choose(columns, rows.clock.times)
     columns, repeats = _without_repeats(rows, _with_roles(columns, overrides.roles or {}))
     clock = rows.clock
     summary = Summary(
@@ -98,19 +98,19 @@ def _without_repeats(rows: Rows, columns: list[Column]) -> tuple[list[Column], l
     keys = pd.DataFrame({"time": rows.clock.times})
     keys["station"] = 0 if rows.stations is None else rows.stations.codes
     keys = keys[keys.duplicated(keep=False)]
-    values = [
-        pd.Series(c.numbers.values[keys.index], keys.index) for c in filter(_is_reading, columns)
-    ]
+    readings = list(filter(_is_reading, columns)) or columns
+    values = [pd.Series(c.numbers.values[keys.index], keys.index) for c in readings]
     shared = pd.concat([keys, *values], axis=1, ignore_index=True)
     copies = np.zeros(len(rows.clock.times), bool)
-    copies[shared.index] = shared.duplicated()
+    copies[shared.index] = shared.duplicated() & shared.iloc[:, 2:].notna().any(axis=1)
     notes = []
     if copies.any():
         notes.append(
             f"Repeated rows count once: {copies.sum():,}, from {rows.place(copies.argmax())}."
         )
     shared = shared[~copies[shared.index]]
-    clashes = (shared.iloc[:, 2:].notna().groupby([shared[0], shared[1]]).cumsum() > 1).any(axis=1)
+    used = shared.iloc[:, 2:].loc[:, [column.variable.role != "other" for column in readings]]
+    clashes = (used.notna().groupby([shared[0], shared[1]]).cumsum() > 1).any(axis=1)
     if clashes.any():
         row = clashes.idxmax()
         notes.append(
@@ -118,7 +118,8 @@ def _without_repeats(rows: Rows, columns: list[Column]) -> tuple[list[Column], l
             f"{rows.clock.stamp(row)} on {rows.place(row)}. If the clock follows daylight saving, "
             "name its region with --zone."
         )
-    return [replace(c, numbers=c.numbers.without(copies, "repeated row")) for c in columns], notes
+    once = {c: replace(c, numbers=c.numbers.without(copies, "repeated row")) for c in readings}
+    return [once.get(column, column) for column in columns], notes
 
 
 def _on_order(rows: Rows) -> Iterator[str]:

@@ -14,9 +14,17 @@ from wqbench_datasets.stations import zones
 from wqbench_datasets.stations.names import words
 
 TIME_NAME = r"time|date|stamp|epoch|unix|^(ts|dt|t|day|utc)$|datum|zeit|fecha|hora|heure|tijd"
-CLOCK_NAME = r"time|hour|^hr?$|hh ?mm|zeit|hora|heure|tijd"
-NOT_THE_CLOCK = r"elapsed|duration|fract|offset|zone|travel|modif|updat|receiv|download"
-ZONE_NAME = r"(tz|(time ?)?zone|(utc|gmt|tz|time) ?offset)( cd| code| name)?"
+CLOCK_NAME = (
+    r"^(sampl\w*?|start|end|obs\w*?|local|std|utc|gmt|uhr)? ?"
+    r"(time(stamp)?|hour|hr?$|hh ?mm(ss)?|hrmn|zeit|stunde|hora|heure|tijd)\b"
+)
+NOT_THE_CLOCK = (
+    r"elapsed|duration|fract|offset|zone|travel|modif|updat|receiv|download"
+    r"|\bsun|peak|\bmax|\bt(mx|mn)\b"
+)
+ZONE_NAME = (
+    r"(tz|zone|(\w*start\w* )?(time )?time ?zone|(utc|gmt|tz|time) ?offset) ?(cd|code|name)?"
+)
 NO_DAY = r"^(1899-\d\d-\d\d|1900-01-0[01]|0 days) "  # what spreadsheets put before a bare time
 CLOCK = rf"({NO_DAY})?\d\d?[:h]\d\d[-+\w:., ]*"
 TELLS_THE_HOUR = r"[1-9]:|:\d?[1-9]|[12]0:|^\d+[.,]\d*[1-9]$|^\d{9}"
@@ -31,7 +39,7 @@ PARTS = {
 }
 # Numbers that are times: the range that tells them apart, their unit in µs, their zero and zone.
 COUNTS = (
-    (15_000, 75_000, 86_400e6, "1899-12-30", None),  # spreadsheet days
+    (15_000, 55_000, 86_400e6, "1899-12-30", None),  # spreadsheet days
     *((3e8 * k, 4e9 * k, 1e6 / k, "1970-01-01", "UTC") for k in (1, 1e3, 1e6, 1e9)),
 )
 
@@ -99,7 +107,7 @@ def _tells_time(sheet: Sheet, name: str) -> bool:
 def _count(sheet: Sheet, name: str) -> tuple[float, float, float, str, str | None] | None:
     cells = _examples(sheet, name).str.replace(",", ".")
     usual = pd.to_numeric(cells, errors="coerce").astype(float).dropna()
-    if 2 * len(usual) <= len(cells) or cells.str.fullmatch(r"(19|20)\d{8}").all():
+    if 2 * len(usual) <= len(cells) or cells.str.fullmatch(r"(19|20)\d{8}|0\d{5}").all():
         return None
     return next((count for count in COUNTS if count[0] <= usual.median() < count[1]), None)
 
@@ -121,7 +129,12 @@ def _clock_column(sheet: Sheet, dates: str) -> str | None:
 
 
 def _zone_column(sheet: Sheet) -> str | None:
-    return next((name for name in sheet.names if re.fullmatch(ZONE_NAME, words(name))), None)
+    """One that is headed just `zone` may be about a place, unless it holds the likes of EST."""
+    for name in (name for name in sheet.names if re.fullmatch(ZONE_NAME, words(name))):
+        cells = sheet.sample[name].dropna().unique()
+        if words(name) != "zone" or any(zones.is_zone(c) and not c.isdigit() for c in cells):
+            return name
+    return None
 
 
 def _zone(sheet: Sheet, names: tuple[str, ...]) -> str | pd.Series | None:
@@ -146,11 +159,28 @@ def _from_column(sheet: Sheet, name: str, clock: str | None) -> Stamps:
         return Stamps(names, cells, zone)
     text = cells.astype(TEXT)
     if clock:
-        times = _time_of_day(sheet, clock)
+        times, further = _completed(sheet, clock)
+        names += further
         # People write the date once, on a day's first row.
         days = text.ffill().where(text.notna() | times.notna())
         text = days.str.replace(r"(?i)[ T](0?0:00|12:00(:00)? ?am).*", "", regex=True) + " " + times
     return Stamps(names, text, zone)
+
+
+def _completed(sheet: Sheet, clock: str) -> tuple[pd.Series, tuple[str, ...]]:
+    """The time of day with any minutes, seconds and AM or PM after it, and those columns."""
+    times, used = _time_of_day(sheet, clock), []
+    hours_only = _examples(sheet, clock).str.fullmatch(r"\d\d?").all()
+    for name in sheet.names[sheet.names.index(clock) + 1 :]:
+        cells, part = sheet.cells[name].astype(TEXT), "second" if used else "minute"
+        if hours_only and re.fullmatch(PARTS[part], words(name)):
+            times = (times if used else sheet.cells[clock].astype(TEXT)) + ":" + cells.str.zfill(2)
+        elif _examples(sheet, name).str.fullmatch("(?i)[ap]m").sum() > 0:
+            times += " " + cells
+        else:
+            break
+        used.append(name)
+    return times, tuple(used)
 
 
 def _time_of_day(sheet: Sheet, name: str) -> pd.Series:

@@ -19,6 +19,13 @@ HOURS_EAST = {
 OFFSET = re.compile(
     r"(?:^(?=[-+]|[\d:.]+$)|UTC|GMT) ?([-+]?)(\d\d?)(?::?([0-5]\d)(?::00)?|(\.\d+))?(?![\d:])"
 )
+# A heading that names both of a region's zones belongs to a clock that changes between them.
+BOTH_ZONES = {
+    **{"EST/EDT": "America/New_York", "CST/CDT": "America/Chicago", "MST/MDT": "America/Denver"},
+    **{"PST/PDT": "America/Los_Angeles", "AKST/AKDT": "America/Anchorage"},
+    **{"GMT/BST": "Europe/London", "CET/CEST": "Europe/Berlin", "MEZ/MESZ": "Europe/Berlin"},
+    **{"EET/EEST": "Europe/Athens", "AEST/AEDT": "Australia/Sydney"},
+}
 IN_PREAMBLE = re.compile(r"(?i)^\W*(?:time ?zone|tz|(?:time|utc|gmt) offset)\b[ :=]*(.+)")
 HOUR = np.timedelta64(1, "h")
 
@@ -70,7 +77,9 @@ def offsets_at(instants: Times, zone: str) -> Floats:
 def _region(text: str) -> ZoneInfo | None:
     if "/" not in text:
         return None
-    for name in (text.strip(), text.strip().title()):
+    named = set(re.findall("[A-Z]+", text.upper()))
+    both = [region for pair, region in BOTH_ZONES.items() if set(pair.split("/")) <= named]
+    for name in (*both, text.strip(), text.strip().title()):
         try:
             return ZoneInfo(name)
         except (ZoneInfoNotFoundError, ValueError, OSError):
