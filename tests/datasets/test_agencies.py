@@ -35,6 +35,11 @@ def test_long_tables(header, temperature, oxygen):
     assert "repeat" not in notes(series).lower()
 
 
+def test_remarks_that_name_variables_do_not_make_a_table_long():
+    series = load(hourly("value,note", "1,pH checked", "2,", "3,turbidity wiped", "4,"))
+    assert readings(series, "value") == [1, 2, 3, 4]
+
+
 def test_a_long_tables_daily_mean_is_not_mixed_with_its_extremes():
     days = ["%F,00010,00001,25", "%F,00010,00002,12", "%F,00010,00003,15"]
     series = load(rows("time,parameter_code,statistic_id,value", *days, times=DAYS))
@@ -139,3 +144,27 @@ def test_a_pandas_series_is_a_dataset_and_a_list_is_not():
     assert inspect(pd.Series(7.0, HOURS, name="pH")).data.names == ("ph",)
     with pytest.raises(InputError, match="not a list"):
         inspect([7.0])
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y %R", "%F %R"])
+def test_each_file_of_a_folder_has_its_own_date_order(spelling):
+    write(rows("time,ph", f"{spelling},7", times=HOURS - pd.Timedelta(days=12)), "logger/a.csv")
+    write(rows("time,ph", "%m/%d/%Y %R,7"), "logger/b.csv")
+    write("time,ph\n07/04/2021 10:00,7", "logger/c.csv")
+    summary = inspect("logger").summary
+    assert (summary.first, summary.last) == (pd.Timestamp("2021-07-02 10:00"), HOURS[-1])
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_refused():
+    days = [f"{day:%Y-%d-%m}" if day.day <= 12 else f"{day:%d/%m/%Y}" for day in DAYS]
+    with pytest.raises(InputError, match="swaps their day and month"):
+        load("date,ph\n" + ",7\n".join(days))
+
+
+@pytest.mark.parametrize("delay", ["0min", "7min"])
+def test_two_loggers_on_two_worksheets_are_never_averaged(delay):
+    with pd.ExcelWriter("river.xlsx") as book:
+        pd.DataFrame({"ph": 7}, HOURS).to_excel(book, sheet_name="Up")
+        pd.DataFrame({"ph": 8}, HOURS + pd.Timedelta(delay)).to_excel(book, sheet_name="Down")
+    assert "--station" in inspect("river.xlsx").obstacle
+    assert readings(inspect("river.xlsx", station="down").data, "ph") == [8] * 30

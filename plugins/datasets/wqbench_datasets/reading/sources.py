@@ -105,7 +105,7 @@ def _from_workbook(path: Path) -> list[Sheet]:
         cells = as_cells(page).set_axis(page.index + 1)
         rows = cells.head(HEAD_LINES).to_numpy(object, na_value="").tolist()
         if header := find_header(rows):
-            origin = f"{path.name}, sheet {title}" if len(pages) > 1 else path.name
+            origin = f"sheet {title} of {path.name}" if len(pages) > 1 else path.name
             sheets += split(cells.iloc[header.end :], header, rows, origin)
     return sheets
 

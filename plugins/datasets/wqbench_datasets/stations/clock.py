@@ -11,7 +11,8 @@ import pandas as pd
 from wqbench import Bools, Floats, InputError, Ints
 from wqbench_datasets.reading.numbers import TEXT
 from wqbench_datasets.stations import zones
-from wqbench_datasets.stations.dates import Times, parse_stamps
+from wqbench_datasets.stations.dates import parse_stamps
+from wqbench_datasets.stations.orders import Times
 from wqbench_datasets.stations.stamps import Stamps
 
 DAY = 86_400 * 10**6  # in microseconds
@@ -65,7 +66,7 @@ class Clock:
 
 
 def read_clock(
-    found: Sequence[Stamps], hint: str, date_format: str | None, zone: str | None
+    found: Sequence[Stamps], files: Ints, hint: str, date_format: str | None, zone: str | None
 ) -> Clock:
     """The sheets' rows in turn. A row's own zone beats the user's, which beats the file's."""
     if zone and not zones.is_zone(zone):
@@ -82,7 +83,7 @@ def read_clock(
     notes: tuple[str, ...] = ()
     if texts := [stamps.cells for stamps in found if not stamps.typed]:
         written = np.repeat([not stamps.typed for stamps in found], sizes)
-        parsed = parse_stamps(pd.concat(texts), date_format, hint)
+        parsed = parse_stamps(pd.concat(texts), files[written], date_format, hint)
         times[written], notes = parsed.times, parsed.notes
         offsets[written] = _offsets(parsed.times, parsed.zones)
     for stamps, start, end in zip(found, ends - sizes, ends, strict=True):

@@ -11,8 +11,8 @@ from wqbench import ColumnSummary, Variable
 from wqbench_datasets.reading.numbers import Numbers
 from wqbench_datasets.reading.sheet import Sheet, distinct
 from wqbench_datasets.stations import flags
-from wqbench_datasets.stations.dates import Times
 from wqbench_datasets.stations.names import Rule, Unit, recognise, spell_out, words
+from wqbench_datasets.stations.orders import Times
 
 Screen = Callable[[str, Numbers], Numbers]
 """A source's own masking, given a variable's name and its readings in the file's unit."""
@@ -177,7 +177,7 @@ def _continues(one: Column, other: Column, times: Times) -> bool:
     if not alike or (first & second).any():
         return False
     turns = first[first | second][np.argsort(times[first | second], kind="stable")]
-    return np.count_nonzero(np.diff(turns)) <= max(2, min(one.numbers.n, other.numbers.n))
+    return int(np.count_nonzero(np.diff(turns))) <= max(2, min(one.numbers.n, other.numbers.n))
 
 
 def _joined(one: Column, other: Column) -> Column:

@@ -9,8 +9,8 @@ import pandas as pd
 from wqbench import InputError
 from wqbench_datasets.reading.numbers import TEXT
 from wqbench_datasets.reading.sheet import Sheet
-from wqbench_datasets.stations.dates import Times
 from wqbench_datasets.stations.names import recognise, spell_out, words
+from wqbench_datasets.stations.orders import Times
 
 STATION = (
     r"(monitoring ?)?(site|station|location|stat|estacion|messstelle)"
@@ -68,7 +68,8 @@ def _parameter_column(sheet: Sheet, value: str) -> str | None:
 
     others = [name for name in sheet.names if name not in (value, *_named(sheet, UNIT))]
     counts = {name: variables(name) for name in others}
-    likely = [name for name in others if name in headed or counts[name] > 1]
+    filled = sheet.sample.notna().mean() > 0.9  # unlike a column of remarks
+    likely = [name for name in others if name in headed or (counts[name] > 1 and filled[name])]
     return max(likely, key=lambda name: (counts[name], name in headed), default=None)
 
 
@@ -109,3 +110,14 @@ def unnamed_stations(sheet: Sheet, times: Times, files: pd.Series) -> pd.Series 
             if pairs.duplicated().mean() < 0.01:
                 return cells
     return None
+
+
+def side_by_side(sheet: Sheet, times: Times, files: pd.Categorical) -> bool:
+    """Whether files measure one thing at interleaved times, as two loggers do."""
+    if len(files.categories) < 2:
+        return False
+    measured = next((name for name in sheet.names if recognise(spell_out(name))), None)
+    rows = sheet.cells[measured].notna().to_numpy() if measured else slice(None)
+    _, firsts = np.unique(times[rows], return_index=True)
+    changes = np.count_nonzero(np.diff(files.codes[rows][firsts]))
+    return bool(changes > max(len(firsts) / 4, len(files.categories)))

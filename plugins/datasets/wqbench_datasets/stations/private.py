@@ -24,7 +24,7 @@ LIMITS = {
 }
 WINDOW, DEVIATIONS = 24, 5
 FILLED = (
-    "The authors filled this file's gaps from later readings, which flatters every model. "
+    "A cleaned file's gaps may have been filled from later readings, which flatters every model. "
     "Prefer the raw file, if you can get it."
 )
 

@@ -11,8 +11,8 @@ import pandas as pd
 from wqbench import InputError, Series, Summary, suggest
 from wqbench_datasets.reading.sources import Source
 from wqbench_datasets.stations.columns import Column, Screen, choose, read_columns
-from wqbench_datasets.stations.dates import Times
 from wqbench_datasets.stations.names import HOUSEKEEPING, words
+from wqbench_datasets.stations.orders import Times
 from wqbench_datasets.stations.overrides import Overrides
 from wqbench_datasets.stations.rows import Rows, read_rows
 

@@ -1,5 +1,6 @@
 """The rows of a source that have a time, and the station of each."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -57,9 +58,9 @@ def read_rows(source: Source, overrides: Overrides) -> Rows:
     parts, notes = _timed_parts(source, overrides.time_column)
     found, units = [part.stamps for part in parts], parts[0].sheet.units
     hint = " ".join(f"{name} {units.get(name, '')}" for name in found[0].columns)
-    clock = read_clock(found, hint, overrides.date_format, overrides.zone)
-    rest = [replace(s, cells=s.cells.drop(columns=list(stamps.columns))) for s, stamps, _ in parts]
     files = pd.api.types.union_categoricals([part.files for part in parts])
+    clock = read_clock(found, files.codes, hint, overrides.date_format, overrides.zone)
+    rest = [replace(s, cells=s.cells.drop(columns=list(stamps.columns))) for s, stamps, _ in parts]
     used = " and ".join(f"'{name}'" for name in found[0].columns)
     notes += [f"Times come from {used} (--time-column).", *clock.notes]
     rows = Rows(join(rest, describe(source)), clock, files, notes=tuple(dict.fromkeys(notes)))
@@ -137,6 +138,8 @@ def _with_stations(rows: Rows) -> Rows:
     if (cells is None or cells.nunique() < 2) and len(rows.clock.gaps) < len(times) - 1:
         unnamed = layouts.unnamed_stations(sheet, times, pd.Series(rows.files))
         cells = cells if unnamed is None else unnamed
+    if cells is None and not rows.clock.rises and layouts.side_by_side(sheet, times, rows.files):
+        cells = pd.Series(rows.files)
     if cells is None:
         return rows
     sheet = replace(sheet, cells=sheet.cells.drop(columns=[name, cells.name], errors="ignore"))
@@ -161,8 +164,8 @@ def _of_station(rows: Rows, station: str | None) -> Rows:
 
 
 def _station_key(name: str) -> str:
-    """Spreadsheets drop the leading zero of a USGS site number."""
-    return name.strip().casefold().lstrip("0")
+    """A worksheet goes by its title. Spreadsheets drop the leading zero of a USGS site number."""
+    return re.sub("^sheet (.*) of .*", r"\1", name).strip().casefold().lstrip("0")
 
 
 def _without_strays(rows: Rows) -> Rows:

@@ -169,7 +169,8 @@ def _from_column(sheet: Sheet, name: str, clock: str | None) -> Stamps:
 
 def _completed(sheet: Sheet, clock: str) -> tuple[pd.Series, tuple[str, ...]]:
     """The time of day with any minutes, seconds and AM or PM after it, and those columns."""
-    times, used = _time_of_day(sheet, clock), []
+    times = _time_of_day(sheet, clock)
+    used: list[str] = []
     hours_only = _examples(sheet, clock).str.fullmatch(r"\d\d?").all()
     for name in sheet.names[sheet.names.index(clock) + 1 :]:
         cells, part = sheet.cells[name].astype(TEXT), "second" if used else "minute"

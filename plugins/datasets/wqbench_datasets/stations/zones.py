@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wqbench import Bools, Floats, InputError
-from wqbench_datasets.stations.dates import Times
+from wqbench_datasets.stations.orders import Times
 
 HOURS_EAST = {
     **{"UTC": 0, "GMT": 0, "UT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "EAT": 3, "SAST": 2},
