@@ -5,16 +5,18 @@ network that corrects it learns from errors as large as those it will meet.
 """
 
 from collections.abc import Iterator
+from dataclasses import fields
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from wqbench import Floats, Ints
+from wqbench import Arrays, Floats, Ints
 from wqbench_models.neural.inputs import DAY, lagged
 from wqbench_models.plus.filters import recent
-from wqbench_models.plus.ridge import online_forecasts, refit_times
+from wqbench_models.plus.ridge import OnlineRidge, refit_times
 from wqbench_models.plus.signals import Signals
 
 YEAR = 365.25 * DAY
@@ -22,21 +24,45 @@ TIDES = ((12.42, 48), (12.42, 240), (25.82, 240), (6.21, 96))  # M2, O1, M4: per
 BANDS = (2, 9)  # near, middle and far horizons each share one regression's sums
 
 
-def linear_forecasts(signals: Signals, column: int, changes: Floats, horizons: Ints) -> Floats:
-    """Forecasts of `changes` (step, horizon) by a short and a long memory: (2, step, horizon)."""
-    scale = signals.volatility[:, column, None]
-    terms, penalties = map(np.array, zip(*_terms(signals, column), strict=True))
-    design = np.ascontiguousarray(_trimmed(terms / scale.T).T)
-    goals = np.where(signals.age[:, column, None] == 0, changes / scale, np.nan)
-    refits = refit_times(len(design), signals.units.steps)
+class Autoregression:
+    """The regressions of every target, each of which remembers how far it has learned."""
 
-    forecasts = np.empty((2, *changes.shape))
-    bands = np.digitize(horizons, BANDS)
-    for band in (bands == number for number in np.unique(bands)):
-        forecasts[..., band] = online_forecasts(
-            design, goals[:, band], penalties, horizons[band], refits
+    def __init__(self, regressions: dict[str, OnlineRidge]) -> None:
+        self.regressions = regressions
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        names = {key.rpartition("/")[0] for key in arrays if key.endswith("/path")}
+        parts = [field.name for field in fields(OnlineRidge)]
+        return cls(
+            {name: OnlineRidge(*(arrays[f"{name}/{part}"] for part in parts)) for name in names}
         )
-    return forecasts * scale
+
+    def to_arrays(self) -> Arrays:
+        return {
+            f"{name}/{part}": values
+            for name, regression in self.regressions.items()
+            for part, values in vars(regression).items()
+        }
+
+    def forecasts(self, signals: Signals, column: int, changes: Floats, horizons: Ints) -> Floats:
+        """Of `changes` (step, horizon), by a short and a long memory: (2, step, horizon)."""
+        scale = signals.volatility[:, column, None]
+        terms, penalties = map(np.array, zip(*_terms(signals, column), strict=True))
+        design = np.ascontiguousarray(_trimmed(terms / scale.T).T)
+        goals = np.where(signals.age[:, column, None] == 0, changes / scale, np.nan)
+        refits = refit_times(len(design), signals.units.steps)
+
+        forecasts, bands = [], np.digitize(horizons, BANDS)
+        for band in np.unique(bands):
+            own = horizons[bands == band]
+            regression = self.regressions.setdefault(
+                f"{column}/{band}", OnlineRidge.blank(penalties, own)
+            )
+            forecasts.append(
+                regression.forecasts(design, goals[:, bands == band], own.max(), refits)
+            )
+        return np.concatenate(forecasts, axis=-1) * scale
 
 
 def _trimmed(terms: Floats) -> Floats:

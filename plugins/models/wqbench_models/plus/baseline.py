@@ -4,7 +4,7 @@ import numpy as np
 
 from wqbench import Floats, Ints
 from wqbench_models.baselines.empirical import truths
-from wqbench_models.plus.autoregression import linear_forecasts
+from wqbench_models.plus.autoregression import Autoregression
 from wqbench_models.plus.filters import recent
 from wqbench_models.plus.signals import Signals
 
@@ -16,12 +16,15 @@ class Baseline:
     the recent size of one-step errors, and `scale` the size expected at each horizon.
     """
 
-    def __init__(self, signals: Signals, column: int, horizons: Ints) -> None:
+    def __init__(
+        self, signals: Signals, column: int, horizons: Ints, linear: Autoregression
+    ) -> None:
+        self.column = column
         self.horizons = horizons = np.union1d(horizons, 1)
         self.series = signals.series.select([signals.series.names[column]])
         readings = truths(self.series, tuple(horizons))[..., 0] / signals.units.change[column]
         self.changes = readings - signals.now[:, column, None]
-        self.short, self.long = linear_forecasts(signals, column, self.changes, horizons)
+        self.short, self.long = linear.forecasts(signals, column, self.changes, horizons)
         self.expected = (self.short + self.long) / 2
         self.errors = self.changes - self.expected
 

@@ -13,6 +13,7 @@ from wqbench_models.plus.network import Batch
 
 BATCH_SIZE = 128
 MIRRORED = 0.3
+MOST_REPEATS = 4
 
 
 def tensors(found: Features, horizons: Ints, picks: Ints, device: str) -> Batch:
@@ -33,11 +34,15 @@ class Batches:
     """
 
     def __init__(self, found: Features, horizons: Ints, picks: Ints, device: str) -> None:
+        importance = _importance(found, picks)
+        # Events are rare and weigh much, so their origins come up more often, each time lighter.
+        repeats = (importance.max(axis=(1, 2)) // 1.5).clip(1, MOST_REPEATS).astype(int)
+        labelled = np.flatnonzero(importance.any(axis=(1, 2)))
+        self.rows = torch.tensor(labelled.repeat(repeats[labelled]), device=device)
         self.all = tensors(found, horizons, picks, device) | {
             "labels_signed": as_tensor(np.nan_to_num(found.labels), device),
-            "importance": as_tensor(_importance(found, picks), device),
+            "importance": as_tensor(importance / np.sqrt(repeats)[:, None, None], device),
         }
-        self.rows = self.all["importance"].flatten(1).any(dim=1).nonzero()[:, 0]
 
     def __iter__(self) -> Iterator[Batch]:
         full = max(1, len(self.rows) // BATCH_SIZE) * BATCH_SIZE

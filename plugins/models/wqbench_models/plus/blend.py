@@ -11,6 +11,7 @@ from wqbench_models.baselines.empirical import LEVELS, truths
 from wqbench_models.plus.rounding import as_readings
 
 MEMBERS = ("gh-mdn-plus", "xgboost", "ar-garch")
+# Each recipe is a set of the members' shares. `PRIOR` is their weights before any loss is known.
 RECIPES = np.array(
     [
         [1.0, 0.0, 0.0],
@@ -22,6 +23,7 @@ RECIPES = np.array(
 )
 PRIOR = np.array([0.3, 0.4, 0.1, 0.18, 0.02])
 EAGERNESS = 0.7
+JUDGED = slice(2, -1, 2)  # every other level is enough to compare recipes
 
 
 @dataclass
@@ -46,7 +48,7 @@ class Blend(Forecaster):
             [_quantiles(member.predict(history, origins)) for member in self.members]
         )
         truth = truths(targets, self.horizons)[origins]
-        blends = (np.tensordot(recipe, quantiles, 1) for recipe in RECIPES)
+        blends = np.tensordot(RECIPES, quantiles[..., JUDGED], 1)
         losses = np.stack(
             [_pinball(as_readings(each, targets, origins), truth) for each in blends], axis=-1
         )
@@ -66,8 +68,8 @@ def _quantiles(forecast: Forecast) -> Floats:
 
 def _pinball(quantiles: Floats, truth: Floats) -> Floats:
     """Half the CRPS, near enough: the quantile loss summed over the levels. 0 without a truth."""
-    errors = truth[..., None] - quantiles
-    return np.nan_to_num((errors * (LEVELS - (errors < 0))) @ np.gradient(LEVELS))
+    levels, errors = LEVELS[JUDGED], truth[..., None] - quantiles
+    return np.nan_to_num((errors * (levels - (errors < 0))) @ np.gradient(levels))
 
 
 def _recipe_weights(losses: Floats, origins: Ints, horizons: tuple[int, ...]) -> Floats:

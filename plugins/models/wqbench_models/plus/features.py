@@ -4,6 +4,7 @@ Features come in pairs of lists: signed ones, which change sign if the series is
 down, and plain ones. None is a level or a date, which a network would learn by heart.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,10 +36,10 @@ class Features(NamedTuple):
 
 
 def features(
-    signals: Signals, columns: list[int], horizons: Ints, origins: Ints, picks: Ints
+    signals: Signals, baselines: Iterable[Baseline], origins: Ints, horizons: Ints
 ) -> Features:
-    """`picks` numbers the horizons that are wanted at each origin: (origin, pick)."""
-    each = [_target(signals, column, horizons, origins, picks) for column in columns]
+    """For each baseline's target, at the `horizons` wanted at each origin: (origin, horizon)."""
+    each = [_target(signals, baseline, origins, horizons) for baseline in baselines]
     parts = {
         name: np.stack([part[name] for part in each], axis=1 if name.startswith("own") else 2)
         for name in each[0]
@@ -62,9 +63,8 @@ def _station(signals: Signals, origins: Ints) -> Parts:
     }
 
 
-def _target(signals: Signals, column: int, horizons: Ints, origins: Ints, picks: Ints) -> Parts:
-    baseline = Baseline(signals, column, horizons)
-    at = origins[:, None], np.searchsorted(baseline.horizons, horizons)[picks]
+def _target(signals: Signals, baseline: Baseline, origins: Ints, horizons: Ints) -> Parts:
+    column, at = baseline.column, (origins[:, None], np.searchsorted(baseline.horizons, horizons))
     unit = signals.units.change[column]
     base = unit * (signals.now[origins, column, None] + baseline.expected[at])
     scale = unit * baseline.scale[at]
@@ -103,6 +103,7 @@ def _own(
     windows = (pd.Series(level).rolling(days * signals.cycle, min_periods=1) for days in (1, 7))
     ranges = [(window.min().to_numpy(), window.max().to_numpy()) for window in windows]
     anomaly = now - recent(now, 1000)
+    length, _, depth = signals.excursion
     signed = [
         *(lagged(change, lag) / volatility for lag in range(3)),
         *((level - lagged(level, lag)) / volatility / lag**0.5 for lag in (6, 12, signals.cycle)),
@@ -112,6 +113,7 @@ def _own(
         *(distance[:, column] / volatility / 2 for distance in signals.to_medians),
         *(3 * (2 * level - high - low) / (high - low + volatility) for low, high in ranges),
         np.sign(change[last_move]),
+        depth[:, column] / 3,
     ]
     plain = [
         *(np.log((high - low) / volatility + 1) - 2 for low, high in ranges),
@@ -124,6 +126,9 @@ def _own(
         np.log1p(steps - last_move),
         2 - 2 * recent(1.0 * moved, 12),
         grid / noise,
+        2.0 * (length[:, column] > 0),
+        np.minimum(length[:, column], FRESH) / 2,
+        np.abs(np.delete(depth, column, axis=1)).max(axis=1, initial=0) / 10,
     ]
     return signed, plain
 
@@ -137,10 +142,12 @@ def _ahead(signals: Signals, column: int, baseline: Baseline, at: Index) -> Part
     seasonal = profile[same_phase] - profile[(origins - signals.cycle).clip(0)]
     # Where the usual move dwarfs the error, persistence is too far away to be a steady anchor.
     damping = np.maximum(1, recent(np.abs(baseline.expected), 24)[at] / scale)
+    length, to_mean, _ = (values[origins, column] for values in signals.excursion)
     anchors = [
         baseline.short[at] - baseline.long[at],
         -expected / damping,
         *(distance[origins, column] + seasonal - expected for distance in signals.to_medians[:2]),
+        np.where(length > 0, to_mean - expected, 0),
     ]
     day_before = level[same_phase] - level[(same_phase - horizons).clip(0)]
     errors = baseline.matured((baseline.errors / baseline.scale).clip(-4, 4))

@@ -1,5 +1,6 @@
 """GH-MDN's idea of a baseline, a mixture of its errors and an event gate, learned end to end."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from wqbench_models.baselines.empirical import LEVELS
 from wqbench_models.neural.segments import as_tensor
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle, negative_elbo, train
+from wqbench_models.plus.autoregression import Autoregression
+from wqbench_models.plus.baseline import Baseline
 from wqbench_models.plus.batches import BATCH_SIZE, Batches, rows_of, tensors
 from wqbench_models.plus.features import Features, features
 from wqbench_models.plus.network import Batch, GatedMixture
@@ -27,7 +30,7 @@ class GhMdnPlus(Forecaster):
 
     width: PositiveInt = 96
     epochs: PositiveFloat = 8
-    max_steps: PositiveInt = 560
+    max_steps: PositiveInt = 500
     rate: PositiveFloat = 0.01
 
     cost = 2.5
@@ -40,7 +43,8 @@ class GhMdnPlus(Forecaster):
             np.random.default_rng(past.seed).random((len(origins), len(self.horizons))).argsort()
         )
         picks = np.sort(order[:, :HORIZONS_PER_ORIGIN])
-        found = self._features(past.trainable, origins, picks)
+        self.linear = Autoregression({})
+        found = self._features(past.trainable, origins, picks, self.linear)
         batches = Batches(found, self.horizons, picks, self.device)
         self._build(batches.all)
         steps = min(round(self.epochs * len(batches.rows) / BATCH_SIZE), self.max_steps)
@@ -49,7 +53,7 @@ class GhMdnPlus(Forecaster):
 
     def predict(self, history: Series, origins: Ints) -> Forecast:
         picks = np.tile(np.arange(len(self.horizons)), (len(origins), 1))
-        found = self._features(history, origins, picks)
+        found = self._features(history, origins, picks, deepcopy(self.linear))
         errors, gate, gain = self._run(tensors(found, self.horizons, picks, self.device))
         values = found.base[..., None] + found.scale[..., None] * errors
         readings = as_readings(values, history.select(self.targets), origins)
@@ -57,14 +61,15 @@ class GhMdnPlus(Forecaster):
         return QuantileForecast(LEVELS, readings, diagnostics=diagnostics)
 
     def state(self) -> Arrays:
-        return weights_of(self.network)
+        return weights_of(self.network) | self.linear.to_arrays()
 
     def restore(self, past: Past, state: Arrays) -> None:
         self._prepare(past)
         picks = np.zeros((1, 1), int)
-        found = self._features(past.series.head(2), np.array([0]), picks)
+        found = self._features(past.series.head(2), np.array([0]), picks, Autoregression({}))
         self._build(tensors(found, self.horizons, picks, self.device))
         load_weights(self.network, state)
+        self.linear = Autoregression.from_arrays(state)
 
     def _prepare(self, past: Past) -> None:
         self.targets, self.horizons, self.device = (
@@ -77,9 +82,15 @@ class GhMdnPlus(Forecaster):
     def _build(self, example: Batch) -> None:
         self.network = GatedMixture(example, len(self.horizons), self.width).to(self.device)
 
-    def _features(self, series: Series, origins: Ints, picks: Ints) -> Features:
-        columns = series.positions(self.targets)
-        return features(Signals(series, self.units), columns, self.horizons, origins, picks)
+    def _features(
+        self, series: Series, origins: Ints, picks: Ints, linear: Autoregression
+    ) -> Features:
+        signals = Signals(series, self.units)
+        baselines = (
+            Baseline(signals, column, self.horizons, linear)
+            for column in series.positions(self.targets)
+        )
+        return features(signals, baselines, origins, self.horizons[picks])
 
     @torch.no_grad()
     def _run(self, inputs: Batch) -> list[Floats]:

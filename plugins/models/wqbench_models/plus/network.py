@@ -20,7 +20,7 @@ SHRINKAGE = 0.1
 
 
 class Output(NamedTuple):
-    """Each has a value per cell. `departure` is how far the means were told to leave the baseline."""
+    """Each has a value per cell. `departure` is how far the means leave the baseline."""
 
     error: RoundedMixture
     event_probability: Tensor

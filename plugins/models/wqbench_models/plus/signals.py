@@ -4,10 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wqbench import Floats, Series
+from wqbench import Floats, Ints, Series
 from wqbench_models.neural.inputs import lagged
 from wqbench_models.plus.filters import recent, recent_at_phase, trailing_median
-
 
 COMPANIONS = 9
 
@@ -26,6 +25,27 @@ class Units(NamedTuple):
         return cls(
             np.nanmedian(series.values, axis=0), typical + series.resolution() / 20, len(series)
         )
+
+
+class Excursion(NamedTuple):
+    """How a storm or a fouled sensor is holding each variable far from its median.
+
+    `length` counts its steps so far, and `to_mean` leads from the present level to its mean.
+    `depth` is the way back to the median, in units of the usual distance.
+    """
+
+    length: Ints
+    to_mean: Floats
+    depth: Floats
+
+    @classmethod
+    def of(cls, level: Floats, to_median: Floats) -> Self:
+        depth = to_median / np.exp(recent(np.log(np.abs(to_median) + 0.2), 200))
+        steps = np.arange(len(level))[:, None]
+        start = np.maximum.accumulate(np.where(np.abs(depth) > 6, 0, steps))
+        total, length = np.cumsum(level, axis=0), steps - start
+        mean = (total - np.take_along_axis(total, start, axis=0)) / np.maximum(length, 1)
+        return cls(length, np.where(length > 0, mean - level, 0), depth)
 
 
 class Signals:
@@ -59,6 +79,7 @@ class Signals:
         self.adjusted = self.level - lagged(self.profiles[-1], cycle)
         windows = (cycle + 1, 4 * cycle + 1, 12 * cycle + 1)
         self.to_medians = [trailing_median(self.adjusted, n) - self.adjusted for n in windows]
+        self.excursion = Excursion.of(self.adjusted, self.to_medians[1])
 
     def tamed(self, changes: Floats) -> Floats:
         """Changes with their spikes cut off."""
