@@ -87,7 +87,7 @@ class Vandal(Healthy):
     """Works, but breaks its process for whoever comes next."""
 
     def fit(self, past):
-        wqbench.MixtureForecast.crps = None
+        wqbench.Series.resolution = None  # scoring needs it
         super().fit(past)
 
 
