@@ -132,10 +132,11 @@ def _command(
 def _changes(data: Series | Table, rules: Protocol, options: Options) -> dict[str, Any]:
     """The options that differ from the protocol."""
     given = options.given(ProtocolOptions)
-    task = Backtest.name if isinstance(data, Series) else CrossValidation.name
-    usual = spelt_horizons(rules.forecasting, data.step) if isinstance(data, Series) else None
-    if options.horizons and list(map(str, options.horizons)) == usual:
-        del given["horizons"]
+    task = CrossValidation.name
+    if isinstance(data, Series):
+        task = Backtest.name
+        if options.horizons == spelt_horizons(rules.forecasting, data.step):
+            del given["horizons"]
     return {key: new for key, new in given.items() if rules.changed(task, {key: new}) != rules}
 
 

@@ -36,7 +36,8 @@ def _pairs(given: Any) -> Any:
 
 
 Names = Annotated[list[str], BeforeValidator(_items), Field(min_length=1)]
-Horizons = Annotated[list[int | str], BeforeValidator(_items), Field(min_length=1)]
+Horizon = Annotated[int | str, Field(union_mode="left_to_right")]
+Horizons = Annotated[list[Horizon], BeforeValidator(_items), Field(min_length=1)]
 Lookup = Annotated[dict[str, str], BeforeValidator(lambda given: dict(_pairs(given)))]
 Limits = Annotated[list[tuple[str, float]], BeforeValidator(_pairs)]
 CalibrationMethod = Literal["adaptive", "confidence-level", "scale-factor", "none"]
@@ -59,6 +60,7 @@ class Strict(BaseModel):
         keys = [key for key in first["loc"] if isinstance(key, str)]
         if first["type"] != "extra_forbidden":
             problem = first["msg"].removeprefix("Value error, ")
+            problem = "it must hold keys with values" if first["type"] == "model_type" else problem
             raise InputError(f"{where}: {'.'.join(keys) or 'the content'} is not valid: {problem}.")
         section: Any = cls
         for key in keys[:-1]:

@@ -48,6 +48,30 @@ def test_a_fixed_date_reuses_one_fit_as_the_file_grows(tmp_path):
     assert (tmp_path / "fits.txt").read_text() == "x"
 
 
+class Asked(Last):
+    def predict(self, history, origins):
+        with open("calls.txt", "a") as file:  # noqa: PTH123
+            file.write("x")
+        return super().predict(history, origins)
+
+
+class Peeks(Last):
+    def centre(self, history, origins):
+        return super().centre(history, np.minimum(origins + 1, len(history) - 1))
+
+
+def test_only_a_fit_that_has_passed_the_audit_is_spared_it(tmp_path):
+    forecast(FRAME.iloc[:800], Asked, fit_until="2024-01-25")
+    (tmp_path / "calls.txt").unlink()
+    forecast(FRAME, Asked, fit_until="2024-01-25")
+    assert (tmp_path / "calls.txt").read_text() == "x"
+
+    forecast(FRAME.iloc[:577], Peeks, fit_until="2024-01-25")  # nothing to peek at yet
+    for length in (800, 801):
+        with pytest.raises(wqbench.ContractError, match="Look-ahead"):
+            forecast(FRAME.iloc[:length], Peeks, fit_until="2024-01-25")
+
+
 def test_every_step_is_forecast_and_probabilities_agree_with_intervals():
     first = forecast().table.query("target == 'turbidity'")
     assert first["time"].tolist() == list(pd.date_range(FRAME.index[-1], periods=25, freq="h")[1:])

@@ -118,6 +118,7 @@ def test_a_copied_protocol_works_and_an_edited_one_loses_its_name():
     [
         ("name: a\nversion: 1\nforecasting: {fold: 3, horizons: [1]}", "Did you mean 'folds'"),
         ("name: a\nversion: 1\nlevel: 95", "level is not valid"),
+        ("forecasting:", "forecasting is not valid: it must hold keys"),
         ("name: [", "not valid YAML"),
         ("", "content is not valid"),
     ],
@@ -150,6 +151,7 @@ def test_a_sensor_that_dies_is_named_in_a_note():
         (700, {"horizons": "1-10000"}, "10,000 horizons are too many"),
         (700, {"horizons": "1-400"}, r"would fit --folds 1 --horizons 1-151\."),
         (700, {"folds": 10**9}, "less than or equal to 100"),
+        (700, {"stride": 10**30}, "less than or equal to 1000000"),
         (700, {"seeds": 1000}, "less than or equal to 100"),
         (30_000, {"horizons": "1-400"}, "larger --stride"),
     ],

@@ -75,10 +75,26 @@ def test_an_option_that_changes_nothing_is_not_reported_as_a_change():
     assert run(folds=5, horizons="1,6,24", stride=7).record["protocol_changes"] == {"stride": 7}
 
 
+def test_the_recorded_protocol_holds_steps_as_numbers():
+    assert run(horizons="1,6h").record["protocol"]["forecasting"]["horizons"] == [1, "6h"]
+
+
 def test_near_twins_are_too_close_to_call_and_a_clear_winner_is_named():
     assert "seasonal-naive is the best" in verdict(run("seasonal-naive", horizons=12))
     twins = run([Last(sd=0.3), Last(sd=0.31)], series(length=400), horizons=1)
     assert verdict(twins).startswith("Too close to call")
+
+
+class Erratic(Last):
+    def centre(self, history, origins):
+        return super().centre(history, origins) + 500 * (origins[:, None] > 650)
+
+
+def test_a_model_far_behind_is_not_called_close_when_the_test_cannot_beat_it():
+    results = run(Erratic, horizons=1)
+    assert results.leaderboard["p_leader"].iloc[1] > 0.05
+    assert verdict(results).startswith("persistence leads. ")
+    assert verdict(results).endswith("over Erratic is large, but too uneven to be significant.")
 
 
 class Diverges(Last):

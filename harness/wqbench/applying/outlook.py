@@ -1,6 +1,7 @@
 """A forecast from the last reading: the last origin of a backtest."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wqbench.applying.single import SingleModel
+from wqbench.applying.single import SingleModel, predict
 from wqbench.core.forecasts.base import Forecast
 from wqbench.core.series import DAY, Series
 from wqbench.errors import InputError
 from wqbench.files import csv_text, write_text
+from wqbench.jobs.job import Job
+from wqbench.jobs.keys import digest
+from wqbench.jobs.store import Store, Stored
 from wqbench.loading import DatasetChoice, open_dataset
 from wqbench.options import Options, ProtocolOptions
 from wqbench.plugins.entries import ModelChoice
@@ -28,7 +32,7 @@ from wqbench.tasks.forecasting.trial import ForecastTrial
 RECENT_STEPS = 1000
 """The most that the default leaves out of the fit, for calibration."""
 ENOUGH = 100
-"""The errors that online calibration needs to settle."""
+"""The origins that online calibration needs to settle, and the audit to be conclusive."""
 CHART_SPANS = 3
 """The chart shows this many times as far back as ahead."""
 
@@ -94,7 +98,7 @@ def forecast(
     if not trial.targets:
         raise InputError("No target has enough readings to fit to. Try a later --fit-until.")
 
-    prediction = trial.validate(forecaster.predict(trial, rules, chosen))
+    prediction = _audited_once(forecaster.job(trial, rules, chosen), trial, chosen)
     times, shown = series.times, CHART_SPANS * max(*horizons, series.cycle)
     return Outlook(
         table=_table(trial, trial.calibrate(prediction), alerts),
@@ -107,6 +111,17 @@ def forecast(
         alerts=alerts,
         notes=_notes(trial, targets, prediction),
     )
+
+
+def _audited_once(job: Job, trial: ForecastTrial, options: Options) -> Forecast:
+    """Predict. The audit takes four more predictions, so a fit that has passed is spared it."""
+    store, key = Store(), digest("audited", job.stage.key, trial.training, job.seed)
+    audited = store.record("forecasts", key) is not None
+    prediction = predict(replace(job, trial=replace(trial, audited=audited)), options)
+    if not audited and len(trial.test_origins) >= ENOUGH:
+        with suppress(InputError):  # a full disk is no reason to withhold the forecast
+            store.put("forecasts", key, Stored({}, {}))
+    return trial.validate(prediction)
 
 
 def _up_to_last_reading(series: Series, targets: tuple[str, ...]) -> Series:
@@ -133,7 +148,7 @@ def _training_steps(
             f"Cannot read --fit-until {until}. Write it on the data's own clock, as 2024-06-30 or "
             "2024-06-30T12:00."
         )
-    steps = int(series.times.tz_localize(None).searchsorted(stamp, side="right"))
+    steps = int(series.times.searchsorted(stamp, side="right"))
     if steps < needed:
         earliest = series.times[needed - 1]
         raise InputError(
@@ -174,7 +189,7 @@ def _notes(trial: ForecastTrial, wanted: tuple[str, ...], prediction: Forecast) 
         f"{name} has too few readings to forecast." for name in wanted if name not in series.names
     ]
     # A day's grace, because the logger's time zone may be unknown.
-    if (late := pd.Timestamp.now(last.tz) - last) > DAY + series.step:
+    if (late := pd.Timestamp.now() - last) > DAY + series.step:
         notes.append(
             f"The last reading is stale: it is from {last:%Y-%m-%d %H:%M}, "
             f"{count(late.days, 'day')} ago. The forecast starts there, not now."

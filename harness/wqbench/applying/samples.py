@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wqbench.applying.single import SingleModel
+from wqbench.applying.single import SingleModel, predict
 from wqbench.core.table import Table
 from wqbench.errors import InputError
 from wqbench.loading import DatasetChoice, open_dataset
@@ -43,6 +43,6 @@ def classify(
     examples, features = prepare(table, np.arange(len(table)), new.to_numpy(float), rules.effort)
     rows = np.arange(len(new))
     trial = TableTrial(0, examples, features, rows, truth=np.zeros_like(rows), safe=None)
-    prediction = trial.validate(classifier.predict(trial, rules, chosen))
+    prediction = trial.validate(predict(classifier.job(trial, rules, chosen), chosen))
     chances = probability_table(prediction, table.classes, rules.level).set_axis(new.index)
     return pd.concat([new, chances], axis=1).assign(imputed=new.isna().sum(axis=1))

@@ -3,7 +3,7 @@
 from wqbench.core.forecasts.base import Prediction
 from wqbench.errors import ContractError, InputError
 from wqbench.jobs.backends import WorkFailed
-from wqbench.jobs.job import prediction_in
+from wqbench.jobs.job import Job, prediction_in
 from wqbench.options import Options
 from wqbench.plan import Planner
 from wqbench.plugins.entries import Entry, ModelChoice, choose
@@ -23,15 +23,19 @@ class SingleModel:
         self.entry: Entry = entries[0]
         self.task, self.registry = task, registry
 
-    def predict(self, trial: Trial, protocol: Protocol, options: Options) -> Prediction:
+    def job(self, trial: Trial, protocol: Protocol, options: Options) -> Job:
         row = Planner(self.task, [trial], protocol, self.registry, options.device).row(self.entry)
         if not row.healthy:
             raise InputError(f"{row.name} cannot be used ({row.status}). {row.note}")
-        if options.jobs is None and not (options.timeout or options.scheduler):
-            options = options.model_copy(update={"jobs": 0})  # a worker would only add its start-up
-        try:
-            with open_backend(options) as backend:
-                [stored] = backend.each(backend.call, row.jobs[:1])
-        except WorkFailed as failure:
-            raise ContractError(f"{row.name} failed. {failure.reason}") from failure
-        return prediction_in(stored)
+        return row.jobs[0]
+
+
+def predict(job: Job, options: Options) -> Prediction:
+    if options.jobs is None and not (options.timeout or options.scheduler):
+        options = options.model_copy(update={"jobs": 0})  # a worker would only add its start-up
+    try:
+        with open_backend(options) as backend:
+            [stored] = backend.each(backend.call, [job])
+    except WorkFailed as failure:
+        raise ContractError(f"{job.name} failed. {failure.reason}") from failure
+    return prediction_in(stored)

@@ -68,7 +68,7 @@ def _remark(row: dict[str, Any]) -> str:
 
 def show_protocol(name: Annotated[str, typer.Argument()] = "standard") -> None:
     """Print a protocol's YAML, to copy and edit."""
-    known = built_in()
+    known, name = built_in(), name.lower()
     if name not in known:
         raise InputError(f"No protocol is named '{name}'. {suggest(name, known)}")
     typer.echo(known[name].read_text("utf-8"), nl=False)

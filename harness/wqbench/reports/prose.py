@@ -23,33 +23,46 @@ def title(results: Results) -> str:
 
 def verdict(results: Results) -> str:
     """Who won, if anyone did, in plain words."""
-    board, record = results.leaderboard, results.record
-    ranked, reference = board[board["status"] == "ranked"], record["reference"]
+    board, reference = results.leaderboard, results.record["reference"]
+    ranked = board[board["status"] == "ranked"]
     if len(ranked) < 2:
         alone = f"Only {reference} is ranked, so there is nothing to compare."
         return alone if len(ranked) else "No model could be ranked. The notes say why."
-    leader, tied = ranked.iloc[0], ranked["model"][ranked["best"]].tolist()
-    contenders = board[board["status"] != "reference"]
-    if len(tied) == 1:
-        others = "other model" if len(ranked) == len(contenders) else "other ranked model"
-        opening = f"{leader['model']} is the best: it beats every {others} significantly."
+    leader, unbeaten = ranked.iloc[0], ranked[ranked["best"]].iloc[1:]
+    # The test cannot beat a model whose losses come in a few long spells, however large they are.
+    far = 1 - unbeaten["skill"] > 2 * (1 - leader["skill"])
+    close, erratic = (_some(unbeaten["model"][chosen].tolist()) for chosen in (~far, far))
+    if close:
+        opening = f"Too close to call: {leader['model']} leads, but {close} cannot be told from it."
+    elif erratic:
+        opening = f"{leader['model']} leads."
     else:
-        rivals = tied[1:]
-        if len(rivals) > MOST_NAMED + 1:
-            rivals[MOST_NAMED:] = [f"{len(rivals) - MOST_NAMED} others"]
-        opening = (
-            f"Too close to call: {leader['model']} leads, but {listed(rivals)} cannot be told "
-            "from it."
-        )
+        others = "model" if board["status"].isin(["ranked", "reference"]).all() else "ranked model"
+        opening = f"{leader['model']} is the best: it beats every other {others} significantly."
+    doubt = f"Its lead over {erratic} is large, but too uneven to be significant."
+    return " ".join([opening, _gain(results), *([doubt] if erratic else [])])
+
+
+def _some(names: list[str]) -> str:
+    if len(names) > MOST_NAMED + 1:
+        names = [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} others"]
+    return listed(names)
+
+
+def _gain(results: Results) -> str:
+    """The leader against the reference."""
+    record, leader = results.record, results.leaderboard.iloc[0]
+    reference, significance = record["reference"], record["protocol"]["significance"]
     if leader["model"] == reference:
-        return f"{opening} No ranked model improves on {reference}."
+        return f"No ranked model improves on {reference}."
     metric = METRIC_NAMES[record["ranked_by"]]
-    doubt = ", which may be chance" if reference in tied else ""
-    gain = f"Its {metric} is {leader['skill']:.1%} lower than that of {reference}{doubt}"
+    gain = f"Its {metric} is {leader['skill']:.1%} lower than that of {reference}"
+    if not leader["p_reference"] < significance:
+        gain += ", which may be chance"
     if leader["skill_low"] < leader["skill_high"]:
         ends = f"{leader['skill_low']:.1%} to {leader['skill_high']:.1%}"
-        gain += f" ({level(1 - record['protocol']['significance'])} interval {ends})"
-    return f"{opening} {gain}."
+        gain += f" ({level(1 - significance)} interval {ends})"
+    return f"{gain}."
 
 
 def cautions(results: Results) -> list[str]:
@@ -135,7 +148,7 @@ def provenance(results: Results) -> str:
 
 
 def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def count(number: int, noun: str) -> str:

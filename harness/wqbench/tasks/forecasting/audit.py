@@ -12,9 +12,6 @@ from wqbench.core.forecasts.base import Forecast
 from wqbench.core.series import Series
 from wqbench.tasks.base import AuditError, Question, ask_a_copy
 
-GAPS = (0, 1, 6)
-"""Steps blanked across each cut. Some models interpolate only short gaps, some only long ones."""
-
 
 def audit(
     model: Any,
@@ -27,7 +24,7 @@ def audit(
     """Raise `AuditError` if the model looks ahead. It is an audit, not a sandbox."""
     rng, noise = np.random.default_rng(seed), _noise(history.select(targets))
     cuts = _well_observed(history, origins)
-    for gap in GAPS:
+    for gap in (False, True):
         cut = int(rng.choice(cuts))
         answer = partial(_answer, model, seed, history, _probes(cut, origins, max(horizons)), cut)
         try:
@@ -56,7 +53,7 @@ def _noise(targets: Series) -> Floats:
 
 def _well_observed(history: Series, origins: Ints) -> Ints:
     """The middle half of the origins at which most variables were read."""
-    room = origins[origins < origins[-1] - max(GAPS)]
+    room = origins[origins < origins[-1] - 1]
     room = room if len(room) else origins[:1]
     observed = (~np.isnan(history.values[room])).sum(1)
     best = room[observed == observed.max()]
@@ -69,10 +66,10 @@ def _probes(cut: int, origins: Ints, longest: int) -> Ints:
     return np.unique(np.append(cut + offsets, origins[-1]).clip(origins[0], origins[-1]))
 
 
-def _question(values: Floats, cut: int, gap: int, rng: np.random.Generator) -> Question:
-    end = cut + 1 + gap // 2
-    honest = values.copy()
-    honest[end - gap : end] = np.nan
+def _question(values: Floats, cut: int, gap: bool, rng: np.random.Generator) -> Question:
+    end, honest = cut + 1, values.copy()
+    if gap:  # one step long, because many models interpolate only short gaps
+        honest[cut] = np.nan
     # Far above every reading, so that they move any scaler and still have a logarithm.
     far_out = (np.abs(np.nan_to_num(values)).max(0) + 1) * rng.uniform(50, 100, values.shape)
     shuffled = rng.permutation(values)

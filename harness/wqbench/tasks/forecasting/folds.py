@@ -67,8 +67,8 @@ def _what_would_fit(length: int, folds: int, horizons: Sequence[int]) -> str:
         return min(folds, length // training_needed(kept) - 1)
 
     problem = (
-        f"The series has {length:,} steps, and {folds} folds with a horizon of {max(horizons):,} "
-        f"need {(folds + 1) * training_needed(horizons):,}."
+        f"The series has {length:,} steps, and --folds {folds} with a horizon of {max(horizons):,} "
+        f"needs {(folds + 1) * training_needed(horizons):,}."
     )
     for kept in (*(horizons[:count] for count in range(len(horizons), 0, -1)), [1]):
         if most_folds(kept) >= 1:
@@ -81,15 +81,14 @@ def _what_would_fit(length: int, folds: int, horizons: Sequence[int]) -> str:
     )
 
 
-def spelt_horizons(rules: ForecastingRules, step: pd.Timedelta) -> list[str]:
-    chosen = rules.daily_horizons if step >= DAY and rules.daily_horizons else rules.horizons
-    return list(map(str, chosen))
+def spelt_horizons(rules: ForecastingRules, step: pd.Timedelta) -> list[int | str]:
+    return rules.daily_horizons if step >= DAY and rules.daily_horizons else rules.horizons
 
 
 def horizons_for(rules: ForecastingRules, step: pd.Timedelta) -> tuple[int, ...]:
     """The protocol's horizons as rising numbers of steps."""
     steps: set[int] = set()
-    for horizon in spelt_horizons(rules, step):
+    for horizon in map(str, spelt_horizons(rules, step)):
         first, *last = (_in_steps(end, step) for end in re.split(r"(?<=\w)-", horizon, maxsplit=1))
         steps.update(range(min([first, *last]), max([first, *last]) + 1))
     if len(steps) > MOST_HORIZONS:

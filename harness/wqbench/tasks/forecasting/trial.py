@@ -1,7 +1,6 @@
 """One fold of a backtest."""
 
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -37,6 +36,8 @@ class ForecastTrial(Trial):
     targets: tuple[str, ...]
     horizons: tuple[int, ...]
     protocol: Protocol
+    audited: bool = False
+    """Whether this fit has passed the audit before."""
 
     def learnable(self) -> "ForecastTrial":
         """This trial without the variables that a model could not learn anything about."""
@@ -95,7 +96,8 @@ class ForecastTrial(Trial):
         return prediction
 
     def audit(self, model: Model[Any], seed: int) -> None:
-        audit(model, self.question[0], self.targets, self.test_origins, self.horizons, seed)
+        if not self.audited:
+            audit(model, self.question[0], self.targets, self.test_origins, self.horizons, seed)
 
     def truth(self) -> Floats:
         """The reading of each cell of `origins`, or NaN where the cell is not scored."""
@@ -107,8 +109,8 @@ class ForecastTrial(Trial):
 
     def scored_targets(self) -> list[str]:
         """The targets that have a scored cell in the test span."""
-        scored = ~np.isnan(self.truth()[-len(self.test_origins) :]).all((0, 1))
-        return list(compress(self.targets, scored))
+        truth = self.truth()[-len(self.test_origins) :]
+        return [name for k, name in enumerate(self.targets) if not np.isnan(truth[..., k]).all()]
 
     def thresholds(self) -> Thresholds:
         known = self.training.trainable.select(self.targets)
