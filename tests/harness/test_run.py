@@ -197,6 +197,15 @@ def test_alerts_count_hits_and_false_alarms():
     assert 0 < pooled(results, "brier_skill_above_10.5", "Last")["value"].item() < 1
 
 
+def test_an_alert_on_a_target_that_is_never_scored_gives_a_note_and_no_table():
+    frame = river()
+    frame.iloc[100:, 1] = np.nan
+    run(data=wqbench.Series.from_frame(frame), below="dissolved_oxygen=8", out="out")
+    page = Path("out/leaderboard.md").read_text()
+    assert "dissolved_oxygen is not scored in fold 0, 1" in page
+    assert "## Alerts" not in page
+
+
 def test_the_oracle_is_shown_but_neither_ranked_nor_tested():
     results = run("oracle,climatology", "synthetic[length=700]", horizons=1)
     oracle = results.leaderboard.set_index("model").loc["oracle"]

@@ -166,6 +166,8 @@ def _alerts(results: Results, scores: pd.DataFrame) -> Iterator[tuple[str, pd.Da
         }
         styles[f"brier_skill_{alert['name']}"] = ("Brier skill", percent)
         rows = scores[scores.index.get_level_values("target") == alert["target"]]
+        if rows.empty:  # a note says that the target has too few readings
+            continue
         heading = f"{alert['target']} {alert['side']} {alert['limit']:g}"
         heading = f"{heading} {unit(results, alert['target'])}".strip()
         rows = (
