@@ -81,3 +81,11 @@ def test_a_horizon_that_no_label_reaches_still_gets_a_forecast():
     for model in (Persistence(), ArGarch(), Boosting(trees=2)):
         forecast = fitted(model, past_of(data, horizons=(1, 48))).predict(data, np.array([39]))
         np.testing.assert_allclose(forecast.median[0, 1], data.values[39])
+
+
+def test_garch_keeps_its_memory_on_a_sensor_that_seldom_moves():
+    data = hourly(np.random.default_rng(0).normal(0, 0.005, 4000).cumsum().round(1))
+    model = fitted(ArGarch(), past_of(data))
+    omega, alpha, beta = model.state()["garch"][0]
+    assert omega > 1e-4
+    assert alpha < 0.5 < beta

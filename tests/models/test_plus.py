@@ -124,3 +124,12 @@ def test_the_network_is_a_pyro_model_of_the_observed_errors(estuary):
     with pyro.poutine.trace() as tracer:
         GhMdnPlus(max_steps=1).fit(past)
     assert tracer.trace.nodes["error"]["is_observed"]
+
+
+def test_a_long_history_is_cut_short_without_changing_the_forecast(estuary):
+    data, _, model, forecast, truth = estuary
+    from_the_start = model.predict(data, np.append(0, ORIGINS))
+    difference = np.abs(from_the_start.median[1:] - forecast.median).mean(0)
+    assert (difference < 0.05 * forecast.crps(truth).mean(0)).all()
+    alone = model.predict(data.head(ORIGINS[500] + 1), ORIGINS[500:501])
+    np.testing.assert_allclose(alone.values[0], forecast.values[500], 1e-6)

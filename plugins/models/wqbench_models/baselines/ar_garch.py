@@ -45,9 +45,9 @@ class ArGarch(Forecaster):
         self.targets, self.horizons, self.learned = past.targets, past.horizons, state
 
     def _fit_one(self, series: Series) -> Arrays:
-        centre = np.nanmedian(series.values)
+        centre, resolution = float(np.nanmedian(series.values)), series.resolution()[0]
         moves = np.abs(np.diff(series.filled(centre), axis=0))
-        unit = moves[moves > 0].mean() if moves.any() else series.resolution()[0]
+        unit = moves[moves > 0].mean() if moves.any() else resolution
         design = self._design(series, centre, unit)
         changes = (truths(series, (1, *self.horizons))[..., 0] - series.filled(centre)) / unit
 
@@ -55,7 +55,9 @@ class ArGarch(Forecaster):
         rough = 0.1 + np.abs(design[:, : self.lags]).mean(axis=1)
         one_step = _regress(design, changes[:, 0], rough)
         shocks = _shocks(series, design @ one_step, unit)
-        garch = _fit_garch(shocks[~np.isnan(shocks)])
+        # Rounding makes many shocks all but zero, and the likelihood would collapse onto those.
+        dither = np.random.default_rng(0).triangular(-1, 0, 1, len(shocks)) * resolution / unit
+        garch = _fit_garch((shocks + dither)[~np.isnan(shocks)])
         spread = _spread(shocks, garch, self.horizons)
 
         columns = zip(changes.T[1:], spread.T, strict=True)
@@ -112,11 +114,11 @@ def _fit_garch(shocks: Floats) -> Floats:
     """ω, α and β of σ²[t+1] = ω + α shock[t]² + β σ²[t] (Bollerslev, 1986)."""
     from arch import arch_model  # takes a second, which a restored fit can spare
 
-    size = np.abs(shocks).mean() if len(shocks) else 0.0
-    if len(shocks) < 30 or size < 1e-9:
-        return np.array([size**2 + 1e-12, 0, 0])
+    size = np.abs(shocks).mean() if len(shocks) else 1.0
+    if len(shocks) < 30:
+        return np.array([size**2, 0, 0])
     with warnings.catch_warnings(action="ignore"):
-        model = arch_model(shocks / size, mean="Zero", dist="t", rescale=False)
+        model = arch_model(shocks / size, mean="zero", dist="t", rescale=False)
         omega, alpha, beta = model.fit(disp="off", show_warning=False).params.to_numpy()[:3]
     return np.array([max(omega, 1e-3) * size**2, alpha, beta]).clip(0)
 

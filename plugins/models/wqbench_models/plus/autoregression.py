@@ -51,7 +51,8 @@ class Autoregression:
         terms, penalties = map(np.array, zip(*_terms(signals, column), strict=True))
         design = np.ascontiguousarray(_trimmed(terms / scale.T).T)
         goals = np.where(signals.age[:, column, None] == 0, changes / scale, np.nan)
-        refits = refit_times(len(design), signals.units.steps)
+        times = refit_times(signals.first + len(design), signals.units.steps)
+        refits = [max(0, time - signals.first) for time in times]
 
         forecasts, bands = [], np.digitize(horizons, BANDS)
         for band in np.unique(bands):
@@ -97,7 +98,11 @@ def _terms(signals: Signals, column: int) -> Iterator[tuple[Floats, float]]:
 def _waves(signals: Signals, column: int) -> Iterator[Floats]:
     """The calendar's harmonics, and the daily and tidal waves lately seen in the changes."""
     series, cycle = signals.series, signals.cycle
-    turns = np.arange(len(series))[:, None] / [cycle, cycle / 2, YEAR / series.step]
+    turns = (signals.first + np.arange(len(series))[:, None]) / [
+        cycle,
+        cycle / 2,
+        YEAR / series.step,
+    ]
     calendar = np.exp(2j * np.pi * turns).T * signals.slow[:, column]
     yield from (*calendar.real, *calendar.imag, signals.slow[:, column])
 

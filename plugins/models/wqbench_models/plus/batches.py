@@ -18,7 +18,7 @@ MOST_REPEATS = 4
 
 def tensors(found: Features, horizons: Ints, picks: Ints, device: str) -> Batch:
     """The network's inputs at every origin."""
-    extra = {"horizon": horizons[picks], "side": np.ones(len(picks))}
+    extra = {"horizon": horizons[picks].astype(float), "side": np.ones(len(picks))}
     batch = {name: as_tensor(values, device) for name, values in (found.inputs | extra).items()}
     return batch | {"picks": torch.tensor(picks, device=device)}
 

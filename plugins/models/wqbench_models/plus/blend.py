@@ -55,9 +55,8 @@ class Blend(Forecaster):
         weights = _recipe_weights(losses, origins, self.horizons) @ RECIPES
         values = np.einsum("ohtm,mohtl->ohtl", weights, quantiles)
         diagnostics = {f"weight_{name}": weights[..., n] for n, name in enumerate(MEMBERS)}
-        return QuantileForecast(
-            LEVELS, as_readings(values, targets, origins), diagnostics=diagnostics
-        )
+        readings = as_readings(values, targets, origins)
+        return QuantileForecast(LEVELS, readings, diagnostics=diagnostics)
 
 
 def _quantiles(forecast: Forecast) -> Floats:
@@ -86,7 +85,5 @@ def _recipe_weights(losses: Floats, origins: Ints, horizons: tuple[int, ...]) ->
         return sums[matured, np.arange(len(horizons))]
 
     overlap = np.sqrt(horizons)[:, None, None]
-    return softmax(
-        np.log(PRIOR) - EAGERNESS * total(regrets) / np.sqrt(overlap * total(noise) + 1e-18),
-        axis=-1,
-    )
+    evidence = total(regrets) / np.sqrt(overlap * total(noise) + 1e-18)
+    return softmax(np.log(PRIOR) - EAGERNESS * evidence, axis=-1)

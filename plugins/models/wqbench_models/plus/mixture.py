@@ -1,5 +1,6 @@
 """The distribution of a rounded reading: a mixture of Gaussians, seen through the sensor's grid."""
 
+from collections.abc import Sequence
 from math import pi, sqrt
 from typing import ClassVar
 
@@ -17,7 +18,7 @@ class RoundedMixture(TorchDistribution):
     A reading is a draw rounded to whole steps of `grid` from the `last` one, both (cell,).
     """
 
-    arg_constraints: ClassVar[dict] = {}  # type: ignore[misc]
+    arg_constraints: ClassVar[dict] = {}
     support = constraints.real
 
     def __init__(
@@ -27,8 +28,11 @@ class RoundedMixture(TorchDistribution):
         self.grid, self.last = grid, last
         super().__init__(grid.shape, validate_args=False)
 
-    def sample(self, sample_shape: torch.Size = torch.Size()) -> Tensor:  # noqa: B008
-        chosen = Categorical(self.weights.T).sample(sample_shape), torch.arange(len(self.grid))
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        chosen = (
+            Categorical(self.weights.T).sample(tuple(sample_shape)),
+            torch.arange(len(self.grid)),
+        )
         draws = torch.normal(self.means[chosen], self.scales[chosen])
         return torch.where(self.grid > 0, self._nearest(draws), draws)
 

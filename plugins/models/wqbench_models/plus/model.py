@@ -22,6 +22,7 @@ from wqbench_models.plus.signals import Signals, Units
 
 HORIZONS_PER_ORIGIN = 3
 CELLS_PER_CALL = 4096
+WARM_UP = 2500  # steps
 
 
 @dataclass
@@ -39,10 +40,8 @@ class GhMdnPlus(Forecaster):
         self._prepare(past)
         origins = np.arange(len(past.trainable))
         # Neighbouring origins are much alike, so they can share out a long list of horizons.
-        order = (
-            np.random.default_rng(past.seed).random((len(origins), len(self.horizons))).argsort()
-        )
-        picks = np.sort(order[:, :HORIZONS_PER_ORIGIN])
+        draws = np.random.default_rng(past.seed).random((len(origins), len(self.horizons)))
+        picks = np.sort(draws.argsort()[:, :HORIZONS_PER_ORIGIN])
         self.linear = Autoregression({})
         found = self._features(past.trainable, origins, picks, self.linear)
         batches = Batches(found, self.horizons, picks, self.device)
@@ -72,12 +71,8 @@ class GhMdnPlus(Forecaster):
         self.linear = Autoregression.from_arrays(state)
 
     def _prepare(self, past: Past) -> None:
-        self.targets, self.horizons, self.device = (
-            past.targets,
-            np.array(past.horizons),
-            past.device,
-        )
-        self.units = Units.of(past.trainable)
+        self.targets, self.horizons = past.targets, np.array(past.horizons)
+        self.units, self.device = Units.of(past.trainable), past.device
 
     def _build(self, example: Batch) -> None:
         self.network = GatedMixture(example, len(self.horizons), self.width).to(self.device)
@@ -85,21 +80,21 @@ class GhMdnPlus(Forecaster):
     def _features(
         self, series: Series, origins: Ints, picks: Ints, linear: Autoregression
     ) -> Features:
-        signals = Signals(series, self.units)
+        # The regressions have learned from the whole training span, and the filters forget it.
+        first = max(0, min(origins[0], self.units.steps - 1) - max(WARM_UP, 40 * series.cycle))
+        signals = Signals(series, self.units, first)
         baselines = (
             Baseline(signals, column, self.horizons, linear)
             for column in series.positions(self.targets)
         )
-        return features(signals, baselines, origins, self.horizons[picks])
+        return features(signals, baselines, origins - first, self.horizons[picks])
 
     @torch.no_grad()
     def _run(self, inputs: Batch) -> list[Floats]:
         """The error's quantiles, the gate and the multiplier: (origin, horizon, target, ...)."""
         count, horizons, targets = inputs["grid"].shape
-        levels, per_call = (
-            as_tensor(LEVELS, self.device),
-            max(1, CELLS_PER_CALL // (horizons * targets)),
-        )
+        levels = as_tensor(LEVELS, self.device)
+        per_call = max(1, CELLS_PER_CALL // (horizons * targets))
         # Calls of one size round alike, so a forecast does not depend on what else is asked for.
         rows = torch.arange(count + -count % per_call, device=self.device).clamp(max=count - 1)
         calls = (self.network(rows_of(inputs, chunk)) for chunk in rows.split(per_call))

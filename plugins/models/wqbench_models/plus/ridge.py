@@ -47,7 +47,7 @@ class OnlineRidge:
 
     def forecasts(self, design: Floats, goals: Floats, longest: int, refits: list[int]) -> Floats:
         """Each memory's forecast of `goals` (step, horizon), which mature in `longest` steps."""
-        path, known = list(self.path), np.isfinite(goals).any(axis=1)
+        path, known = list(self.path), np.isfinite(goals).sum(axis=1)
         matured = np.maximum(0, np.array(refits[len(path) - 1 : -1]) - longest + 1)
         for first, end in pairwise(matured):
             rows = first + np.flatnonzero(known[first:end])

@@ -1,5 +1,6 @@
 """A station's series with its gaps bridged, and its recent level, cycle and volatility."""
 
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -49,15 +50,18 @@ class Excursion(NamedTuple):
 
 
 class Signals:
-    """Arrays shaped (step, variable), in units of the variable's typical change.
+    """Arrays shaped (step, variable), from step `first` on, in units of a typical change.
 
     `now` is the last reading, carried along the daily cycle through a short gap. `level` sums
     its changes, but for the jumps across long gaps, which say nothing of the next hours.
     `profiles` are the daily cycle by two memories, and `adjusted` is `level` without it.
     """
 
-    def __init__(self, series: Series, units: Units) -> None:
-        self.series, self.units = series, units
+    def __init__(self, series: Series, units: Units, first: int) -> None:
+        series = replace(
+            series, values=series.values[first:], start=series.start + first * series.step
+        )
+        self.series, self.units, self.first = series, units, first
         self.cycle = cycle = series.cycle
         self.age = series.age().clip(max=1000)
 
