@@ -8,12 +8,13 @@ from typing import Any
 from wqbench.core.metric import Metric
 from wqbench.core.model import Model
 from wqbench.core.training import Training
-from wqbench.errors import ContractError, InputError, describe
+from wqbench.errors import InputError
 from wqbench.jobs.job import Job
 from wqbench.jobs.keys import Fingerprint, digest, fingerprint
 from wqbench.jobs.stages import Stage
 from wqbench.numerics import resolve_device
 from wqbench.plugins.entries import Entry, ModelChoice, choose, flatten
+from wqbench.plugins.faults import located, require_metric_traits, require_model_traits
 from wqbench.plugins.registry import BUILT_IN, Registry, owner_of
 from wqbench.protocols.schema import Protocol
 from wqbench.tasks.base import Task, Trial
@@ -80,11 +81,11 @@ class Planner:
         if entry.model is None:
             return Row(entry.name, "broken", entry.problem or "")
         try:
+            require_model_traits(entry.model)
             stage = Stage.plan(entry.model, self.registry, self.task)
             reason = next(filter(None, map(stage.declines, self.trainings)), None)
-            _require_plain_traits(entry.model)
         except (Exception, SystemExit) as error:
-            return Row(entry.name, "broken", describe(error))
+            return Row(entry.name, "broken", located(error))
         if reason:
             return Row(entry.name, "declined", str(reason))
         owner = owner_of(stage.models())
@@ -105,11 +106,6 @@ class Planner:
         return Row(entry.name, status, pretrained=entry.model.pretrained, jobs=jobs)
 
 
-def _require_plain_traits(model: Model[Any]) -> None:
-    if not isinstance(model.cost, int | float) or not isinstance(model.pretrained, bool):
-        raise ContractError("Its `cost` must be a number, and its `pretrained` True or False.")
-
-
 def choose_metrics(
     task: Task, registry: Registry
 ) -> tuple[list[dict[str, Metric]], dict[str, str]]:
@@ -119,10 +115,9 @@ def choose_metrics(
     for plugin in registry.of("metric", task.name):
         try:
             metric = plugin.load()()
-            if metric.better not in ("lower", "higher", None):
-                raise ContractError('its `better` must be "lower", "higher" or None')
+            require_metric_traits(metric)
             groups[plugin.package][plugin.spec.name] = metric
         except (Exception, SystemExit) as error:
-            broken[plugin.spec.name] = describe(error)
+            broken[plugin.label] = located(error)
     groups[BUILT_IN] |= task.extra_metrics()
     return [group for group in groups.values() if group], broken

@@ -45,7 +45,9 @@ def open_backend(options: ExecutionOptions) -> Backend:
     if not options.scheduler:
         return Pool(options.jobs or default_slots(), options.timeout)
     if not find_spec("distributed"):
-        raise InputError("--scheduler needs Dask. Install it: pip install 'wqbench[cluster]'.")
+        raise InputError(
+            "--scheduler needs Dask. In wqbench's source folder, run: pip install '.[cluster]'"
+        )
     from wqbench.jobs.cluster import Cluster
 
     return Cluster(options.scheduler, options.jobs, options.timeout)

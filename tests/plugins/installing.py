@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index", "--disable-pip-version-check"]
+OFFLINE = ["--no-build-isolation", "--no-index", "--disable-pip-version-check"]
 PIP_INSTALL = [sys.executable, "-m", "pip", "install", "--quiet", *OFFLINE, "--target", "site"]
 HOOKS = """
 import wqbench

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 import wqbench
 from wqbench.cli import app
 from wqbench.conformance.suite import examine
+from wqbench.jobs.backends import InProcess
 
 
 class Sound(wqbench.Forecaster):
@@ -47,6 +48,15 @@ class Uncopyable(Sound):
     def fit(self, past):
         super().fit(past)
         self.lock = threading.Lock()
+
+
+class Priceless(Sound):
+    cost = "high"
+
+
+class BuildsOnText(Sound):
+    def builds_on(self):
+        return "persistence"
 
 
 class Unseeded(Sound):
@@ -188,6 +198,8 @@ class Puddle(Pond):
         (Crossing, "shapes", "Sort them"),
         (Squeezes, "shapes", "squeeze"),
         (Uncopyable, "shapes", "Keep locks"),
+        (Priceless, "shapes", "must be a number"),
+        (BuildsOnText, "shapes", "must return a list"),
         (Unseeded, "repeatability", "Seed each"),
         (Forgetful, "cached fit", "into `state`"),
         (NoFloor, "constant", "floor"),
@@ -215,6 +227,15 @@ def test_a_fault_fails_its_own_check(plugin, check, advice):
     assert advice in failed.message
 
 
+def test_an_error_in_a_generated_method_is_traced_to_its_caller():
+    @dataclass(frozen=True)
+    class Frozen(Sound):
+        scale: float = 1.0
+
+    with pytest.raises(wqbench.ContractError, match=r"test_conformance.py, line \d+: Frozen"):
+        wqbench.check(Frozen, in_process=True)
+
+
 def test_check_raises_with_what_to_change():
     with pytest.raises(wqbench.ContractError, match=r"fails 'gaps': .*NaN"):
         wqbench.check(NeedsEveryReading, in_process=True)
@@ -234,16 +255,47 @@ def test_a_crash_is_a_finding():
         wqbench.check(Crashes)
 
 
-def test_the_command_fails_a_file_that_does_not_import(tmp_path):
-    (tmp_path / "idea.py").write_text("import numpy\n1 / 0")
-    result = CliRunner().invoke(app, ["check", "idea.py:Idea"])
-    assert result.exit_code == 1
-    assert "line 2: ZeroDivisionError" in result.output
+@pytest.mark.parametrize(
+    ("base", "body", "message"),
+    [
+        ("Forecaster", "1 / 0", "idea.py, line 3: ZeroDivisionError"),
+        ("Forecaster", "fit = print", "Idea must define `predict`."),
+        ("Metric", "pass", "Idea must define `per_case`."),
+        ("Metric", "def per_case(_, cases): return cases.nothing", "idea.py, line 3: Attribute"),
+        ("Dataset", "def load(_): return numpy.stack([])", "idea.py, line 3: ValueError"),
+        ("Dataset", "load = print; __init__ = lambda _: 1 / 0", "idea.py, line 3: ZeroDivision"),
+    ],
+)
+def test_a_mistake_in_a_file_is_named_with_its_line(tmp_path, base, body, message):
+    (tmp_path / "idea.py").write_text(
+        f"import numpy, wqbench\nclass Idea(wqbench.{base}):\n {body}"
+    )
+    [found] = examine("idea.py:Idea", True, 1)
+    assert found.status == "failed"
+    assert message in found.message
+    assert "Traceback" in found.log
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "last"),
+    [("idea.py:Idea", 1, "1 failed."), ("file", 0, "Nothing could be checked.")],
+)
+def test_the_command_sums_up(tmp_path, monkeypatch, name, status, last):
+    monkeypatch.setattr("wqbench.conformance.suite.open_backend", lambda _: InProcess())
+    (tmp_path / "idea.py").write_text("1 / 0")
+    result = CliRunner().invoke(app, ["check", name])
+    assert result.exit_code == status
+    assert result.output.splitlines()[-1].startswith(last)
 
 
 @pytest.mark.parametrize(
     ("plugin", "message"),
-    [("persistance", "Did you mean"), ("persistence[x=1]", "no parameter"), (3, "must subclass")],
+    [
+        ("persistance", "Did you mean"),
+        ("my-model", "must be installed"),
+        ("persistence[x=1]", "no parameter"),
+        (3, "must subclass"),
+    ],
 )
 def test_what_is_no_plugin_is_bad_input(plugin, message):
     with pytest.raises(wqbench.InputError, match=message):

@@ -10,8 +10,7 @@ from wqbench.plugins.entries import choose
 from wqbench.plugins.registry import discover
 
 SMALL = {"dataset": "synthetic[length=400]", "folds": 1, "horizons": 1, "jobs": 0}
-MISSPELT = "import wqbench\n@wqbench.hookimpl\ndef wqbench_model(): return []"
-NOT_SPECS = "import wqbench\n@wqbench.hookimpl\ndef wqbench_models(): return ['mine']"
+HOOK = "import wqbench\n@wqbench.hookimpl\ndef wqbench_"
 
 
 def listed():
@@ -21,11 +20,16 @@ def listed():
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        ({"hooks": "raise OSError('no licence')"}, "no licence"),
+        ({"hooks": "raise OSError('no licence')"}, "__init__.py, line 1: OSError: no licence"),
         ({"hooks": "import sys; sys.exit(4)"}, "SystemExit"),
         ({"hooks": "def wqbench_models(): return []"}, "hookimpl"),
-        ({"hooks": MISSPELT}, "unknown hook"),
-        ({"hooks": NOT_SPECS}, "wqbench.Spec"),
+        ({"hooks": ""}, "must name a module with a function marked"),
+        ({"hooks": HOOK + "model(): return []"}, "Did you mean 'wqbench_models'"),
+        ({"hooks": HOOK + "models(): return []\ndef wqbench_metrics(): ..."}, "above wqbench_met"),
+        ({"hooks": HOOK + "models(): return ['mine']"}, "a list of wqbench.Spec"),
+        ({"hooks": HOOK + "models(): return wqbench.Spec('a', 'b:C')"}, "a list of wqbench.Spec"),
+        ({"hooks": HOOK + "models(): [wqbench.Spec('a', 'b:C')]"}, "a list of wqbench.Spec"),
+        ({"hooks": HOOK + "models(): return [wqbench.Spec('a', int)]"}, "its path must be text"),
         ({"code": "import not_installed_anywhere"}, "not_installed_anywhere"),
         ({"code": "def ("}, "SyntaxError"),
         ({"name": "Persistence"}, "wqbench already has this name"),
@@ -70,6 +74,31 @@ def test_a_model_that_cannot_be_planned_is_a_broken_row(install, code):
     install("odd", f"{code}\nimport abc; abc.update_abstractmethods(Plugin)", "odd")
     board = wqbench.run("odd", **SMALL).leaderboard.set_index("model")
     assert board["status"].to_dict() == {"persistence": "ranked", "odd": "broken"}
+
+
+def test_a_named_model_whose_package_does_not_import_fails_alone(install):
+    install("mine", "", "mine", hooks="1 / 0")
+    board = wqbench.run("mine", **SMALL).leaderboard.set_index("model")
+    assert board["status"].to_dict() == {"persistence": "ranked", "mine": "broken"}
+    assert "ZeroDivisionError" in board["note"]["mine"]
+
+
+def test_a_metric_that_repeats_a_name_is_told_from_the_original(install):
+    install("twin", "", "crps", kind="metric")
+    results = wqbench.run("persistence", **SMALL)
+    assert list(results.record["broken_metrics"]) == ["crps (twin)"]
+    assert "crps" in set(results.scores["metric"])
+
+
+def test_a_forgotten_method_or_dataclass_is_named(tmp_path, install):
+    install("plain", "class Plugin(Plugin):\n    scale: float = 1.0", "plain")
+    with pytest.raises(wqbench.InputError, match="put @dataclass above Plugin"):
+        choose("plain[scale=2]", discover(), "forecasting")
+    source = "import wqbench\nclass Plugin(wqbench.Forecaster): fit = print"
+    install("partial", source, "partial")
+    (tmp_path / "idea.py").write_text(source)
+    entries = choose("partial,idea.py:Plugin", discover(), "forecasting")
+    assert [entry.problem for entry in entries] == ["Plugin must define `predict`."] * 2
 
 
 def test_a_metric_that_kills_its_process_spoils_no_other(install):

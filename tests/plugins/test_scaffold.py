@@ -1,4 +1,5 @@
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,13 @@ def test_each_kind_installs_passes_its_own_test_and_joins_a_run(tmp_path, monkey
     assert len(folders) == 3 and (scores["value"] > 0).all()
 
 
+def test_no_package_asks_an_index_for_wqbench():
+    example = Path(__file__).parents[2] / "examples/wqbench-chronos"
+    for folder in (write_package("model", "mine", Path()), example):
+        project = tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+        assert "wqbench" not in str(project["dependencies"])
+
+
 def test_it_never_overwrites():
     readme = write_package("model", "mine", Path()) / "README.md"
     readme.write_text("my own words")
@@ -46,7 +54,7 @@ def test_a_name_that_cannot_work_is_refused(tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["none", "class", "model", "x"])
+@pytest.mark.parametrize("name", ["none", "class", "model", "x", "model-2"])
 def test_any_accepted_name_gives_valid_python(name):
     for path in write_package("model", name, Path()).rglob("*.py"):
         assert compile(path.read_text(), path, "exec")

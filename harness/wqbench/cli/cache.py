@@ -35,7 +35,7 @@ def show(context: typer.Context, as_json: o.Json = False) -> None:
 def prune(
     older_than: Annotated[
         float | None,
-        typer.Option(metavar="DAYS", help=f"Remove what is unused that long: {DEFAULT_DAYS}."),
+        typer.Option(metavar="DAYS", help=f"Unused for that long. Default: {DEFAULT_DAYS}."),
     ] = None,
     max_size: Annotated[
         float | None, typer.Option(metavar="GB", help="Remove the least recently used beyond it.")

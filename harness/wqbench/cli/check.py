@@ -1,5 +1,6 @@
 """`wqbench check`."""
 
+from collections import Counter
 from typing import Annotated
 
 import typer
@@ -17,7 +18,7 @@ def check(
     """Run the conformance checks on a model, a dataset or a metric."""
     from wqbench.conformance.suite import examine
 
-    plugin, failures = None, 0
+    plugin, counts = None, Counter[str]()
     for finding in examine(name, in_process=False, timeout=timeout):
         if finding.plugin != plugin:
             say(plugin := finding.plugin, "bold")
@@ -25,7 +26,8 @@ def check(
         say(f"  {finding.status:<8}{finding.check}{remark}", STYLES[finding.status])
         if verbose and finding.log:
             say(finding.log)
-        failures += finding.status == "failed"
-    if failures:
+        counts[finding.status] += 1
+    if failures := counts["failed"]:
         say(f"{failures} failed." + ("" if verbose else " Add --verbose for tracebacks."))
         raise typer.Exit(1)
+    say(f"{counts['passed']} passed." if counts["passed"] else "Nothing could be checked.")

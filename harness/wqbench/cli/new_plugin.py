@@ -1,6 +1,7 @@
 """`wqbench new-plugin`."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -21,5 +22,6 @@ def new_plugin(
 
     folder = write_package(kind, name, parent)
     say(f"Wrote {folder}. Next:")
-    say(f"  pip install -e {shlex.quote(str(folder.absolute()))}")
+    # The `pip` on the PATH may belong to another environment than wqbench.
+    say("  " + shlex.join([sys.executable, "-m", "pip", "install", "-e", str(folder.absolute())]))
     say(f"  wqbench check {name}")

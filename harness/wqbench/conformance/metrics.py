@@ -19,6 +19,7 @@ from wqbench.core.forecasts.samples import SampleForecast
 from wqbench.errors import ContractError
 from wqbench.jobs.keys import digest
 from wqbench.jobs.store import Stored
+from wqbench.plugins.faults import require_metric_traits
 from wqbench.scoring import score
 from wqbench.tasks.base import Task
 
@@ -67,8 +68,8 @@ def _scores(metric: Any, task: Task, prediction: Prediction) -> Floats:
 
 def output(candidate: Candidate) -> None:
     metric, task = candidate.make(), samples.ordinary(str(candidate.task))
-    if metric.better not in ("lower", "higher", None):
-        raise ContractError('`better` must be "lower", "higher", or None for a diagnostic.')
+    require_metric_traits(metric)
+    metric.per_case(task.trials[0].cases(_prediction(task)))  # scoring would drop the traceback
     scores = [_scores(metric, task, prediction) for prediction in _every_type(task)]
     if not len(scores[0]):
         raise ContractError(f"It gives NaN for every observation. {GAPS}")
@@ -121,7 +122,12 @@ def direction(candidate: Candidate) -> None:
 
 
 CHECKS = [
-    Check("shapes and finite output", output, "Return an array shaped like `cases.truth`."),
+    Check(
+        "shapes and finite output",
+        output,
+        "`per_case` takes `cases: wqbench.ForecastCases`, or `cases: wqbench.ClassCases` for "
+        "classification, and returns an array shaped like `cases.truth`.",
+    ),
     Check("direction", direction, "It must give a finite score to a poor forecast too."),
     Check("repeatability", repeatability, "It must be possible to compute it twice."),
     Check("gaps", partial(copes_with, samples.with_gaps), GAPS),

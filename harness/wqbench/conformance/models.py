@@ -16,6 +16,7 @@ from wqbench.errors import ContractError
 from wqbench.jobs.job import copy_fitted
 from wqbench.jobs.stages import Fitter, Stage
 from wqbench.jobs.store import Store, Stored
+from wqbench.plugins.faults import require_model_traits
 from wqbench.plugins.parameters import settings_of
 from wqbench.plugins.registry import discover
 from wqbench.tasks.base import Task, Trial, agree, ask_a_copy
@@ -49,7 +50,8 @@ def _predict(trial: Trial, model: Any) -> Prediction:
 
 
 def output(candidate: Candidate) -> None:
-    settings_of(candidate.make())
+    settings_of(unfitted := candidate.make())
+    require_model_traits(unfitted)
     trial = _trial(candidate)
     model = _fit(candidate, trial)
     first = Stored({}, _predict(trial, model).to_arrays())
@@ -111,7 +113,7 @@ def copes_with(sample: Callable[[str], Task], candidate: Candidate) -> None:
 
 GAPS = "Readings can be NaN: leave those out in `fit`, and use `history.filled(...)` in `predict`."
 CHECKS = [
-    Check("shapes, finite and ordered output", output, "Fix the error in `fit` or `predict`."),
+    Check("shapes, finite and ordered output", output, "It must fit and predict on ordinary data."),
     Check("repeatability", repeatability, "It must be possible to fit it twice in one process."),
     Check("cached fit", cached_fit, "`restore` must set every attribute that `fit` sets."),
     Check("gaps", partial(copes_with, samples.with_gaps), GAPS),

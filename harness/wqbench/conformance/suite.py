@@ -2,6 +2,7 @@
 
 import copy
 import tempfile
+import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -13,9 +14,10 @@ from wqbench.conformance.base import Candidate, Check, NotApplicable, Symptom
 from wqbench.core.dataset import Dataset
 from wqbench.core.metric import Metric
 from wqbench.core.model import Classifier, Forecaster
-from wqbench.errors import ContractError, InputError, describe, suggest
+from wqbench.errors import ContractError, InputError
 from wqbench.jobs.backends import Backend, Work, WorkFailed
 from wqbench.options import ExecutionOptions
+from wqbench.plugins.faults import located, require_methods
 from wqbench.plugins.loose import class_in_file, names_a_file
 from wqbench.plugins.parameters import build, parameters_of
 from wqbench.plugins.registry import discover
@@ -23,6 +25,10 @@ from wqbench.plugins.syntax import Choice, parse
 from wqbench.runner import open_backend
 
 TIMEOUT = 600.0
+NOT_FOUND = (
+    "A package must be installed beside wqbench, with an entry point in the group 'wqbench'. "
+    "A class that is not installed goes by path/to/file.py:Class."
+)
 
 
 class Finding(NamedTuple):
@@ -69,17 +75,15 @@ def _named(text: str) -> Iterator[Subject | Finding]:
         if names_a_file(choice.name):
             yield _loaded(str(choice), partial(class_in_file, choice.name), None, choice)
             continue
-        plugins = discover().plugins
-        found = [plugin for plugin in plugins if plugin.spec.name.lower() == choice.name.lower()]
+        registry = discover()
+        found = [p for p in registry.plugins if p.spec.name.lower() == choice.name.lower()]
         if not found:
-            advice = suggest(choice.name, (plugin.spec.name for plugin in plugins))
-            for broken in (plugin for plugin in plugins if plugin.kind == "package"):
-                advice += f" The plugin '{broken.spec.name}' is broken: {broken.problem}."
-            raise InputError(f"No plugin is named '{choice.name}'. {advice}")
+            advice = registry.advice(choice.name, registry.plugins)
+            raise InputError(f"No plugin is named '{choice.name}'. {advice}\n{NOT_FOUND}")
         for plugin in found:
-            spec = plugin.spec
-            name = f"{choice} ({spec.task} {plugin.kind} of {plugin.package})"
-            yield _loaded(name, plugin.load, spec.task, choice)
+            task = plugin.spec.task
+            what = "entry point" if plugin.kind == "package" else f"{task} {plugin.kind}"
+            yield _loaded(f"{choice} ({what} of {plugin.package})", plugin.load, task, choice)
 
 
 def _loaded(
@@ -88,19 +92,24 @@ def _loaded(
     try:
         cls = load()
     except ContractError as error:
-        return Finding(name, "import", "failed", f"It is broken: {error}")
+        return Finding(name, "import", "failed", str(error), traceback.format_exc())
     for key, parameter in parameters_of(cls).items():
         if parameter.default is parameter.empty and key not in choice.settings:
             advice = f"It needs a value for '{key}'. Check {choice.name}[{key}=...] instead."
             return Finding(name, "all", "skipped" if issubclass(cls, Dataset) else "failed", advice)
     make = partial(build, cls, choice.name, choice.settings)
-    if choice.settings:
-        make()  # a wrong parameter is bad input, not a fault of the plugin
+    try:
+        make()
+    except (Exception, SystemExit) as error:
+        if choice.settings and isinstance(error, InputError):
+            raise  # a wrong parameter is no fault of the plugin
+        return Finding(name, "construction", "failed", located(error), traceback.format_exc())
     return Subject(name, cls, task, make)
 
 
 def _given(plugin: object) -> Subject:
     if isinstance(plugin, type):
+        require_methods(plugin)
         return Subject(plugin.__name__, plugin, None, partial(build, plugin, plugin.__name__, {}))
     return Subject(type(plugin).__name__, type(plugin), None, partial(copy.deepcopy, plugin))
 
@@ -146,8 +155,9 @@ class Checking(Work[str | None]):
         except ContractError:
             raise
         except Exception as error:
-            symptom = str(error) if isinstance(error, Symptom) else describe(error)
-            raise ContractError(f"{symptom.rstrip('.')}. {self.check.advice}") from error
+            symptom = str(error) if isinstance(error, Symptom) else located(error)
+            stop = "" if symptom.endswith((".", "?")) else "."
+            raise ContractError(f"{symptom}{stop} {self.check.advice}") from error
         return None
 
 

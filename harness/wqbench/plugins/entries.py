@@ -1,12 +1,13 @@
 """From the user's choice of models to the rows of a leaderboard."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from wqbench.core.model import Classifier, Forecaster, Model
-from wqbench.errors import ContractError, InputError, describe
+from wqbench.errors import ContractError, InputError
 from wqbench.jobs.keys import digest
+from wqbench.plugins.faults import located, require_methods
 from wqbench.plugins.loose import class_in_file, names_a_file
 from wqbench.plugins.parameters import build, parameters_of, settings_of
 from wqbench.plugins.registry import Plugin, Registry
@@ -39,7 +40,7 @@ def choose(
 
 
 def flatten(models: ModelChoice | Iterable[ModelChoice]) -> list[ModelChoice]:
-    items = [models] if isinstance(models, str | type | Model) else models
+    items = [models] if isinstance(models, str) or not isinstance(models, Iterable) else models
     return [part for item in items for part in (split(item) if isinstance(item, str) else [item])]
 
 
@@ -53,7 +54,7 @@ def _entries(item: ModelChoice, registry: Registry, task: str) -> Iterator[Entry
             if plugin.kind == "model" and registry.find("model", plugin.spec.name, task) is plugin:
                 yield _from_plugin(plugin, {})
             else:
-                yield Entry(f"{plugin.spec.name} ({plugin.package})", problem=plugin.problem)
+                yield Entry(plugin.label, problem=plugin.problem)
     else:
         for choice in parse(item).sweep():
             if names_a_file(choice.name):
@@ -63,34 +64,36 @@ def _entries(item: ModelChoice, registry: Registry, task: str) -> Iterator[Entry
 
 
 def _from_plugin(plugin: Plugin, settings: dict[str, str]) -> Entry:
-    name = str(Choice(plugin.spec.name, settings))
-    try:
-        return Entry(name, build(plugin.load(), plugin.spec.name, settings))
-    except (Exception, SystemExit) as error:
-        if settings and isinstance(error, InputError):
-            raise
-        return Entry(name, problem=describe(error))
+    return _built(plugin.load, Choice(plugin.spec.name, settings))
 
 
 def _from_file(choice: Choice, task: str) -> Entry:
-    class_name = choice.name.rpartition(":")[2]
-    name = str(Choice(class_name, choice.settings))
+    named = Choice(choice.name.rpartition(":")[2], choice.settings)
     try:
         cls = class_in_file(choice.name)
-        _require_base(cls, task)
-        return Entry(name, build(cls, class_name, choice.settings))
-    except InputError:
-        raise
+    except ContractError as error:
+        return Entry(str(named), problem=str(error))
+    _require_base(cls, task)
+    return _built(lambda: cls, named)
+
+
+def _built(load: Callable[[], type], choice: Choice) -> Entry:
+    """A wrong parameter is bad input. Any other trouble makes a broken row."""
+    try:
+        return Entry(str(choice), build(load(), choice.name, choice.settings))
     except (Exception, SystemExit) as error:
-        return Entry(name, problem=describe(error))
+        if choice.settings and isinstance(error, InputError):
+            raise
+        return Entry(str(choice), problem=located(error))
 
 
 def _from_object(item: Any, task: str) -> Entry:
     cls = item if isinstance(item, type) else type(item)
     _require_base(cls, task)
-    model = build(cls, cls.__name__, {}) if item is cls else item
     defaults = parameters_of(cls)
     try:
+        require_methods(cls)
+        model = build(cls, cls.__name__, {}) if item is cls else item
         changed = {k: v for k, v in settings_of(model).items() if v is not defaults[k].default}
     except ContractError as error:
         raise InputError(str(error)) from None
@@ -108,5 +111,3 @@ def _require_base(cls: type, task: str) -> None:
     base = BASES[task]
     if not issubclass(cls, base):
         raise InputError(f"For {task}, {cls.__name__} must subclass wqbench.{base.__name__}.")
-    if missing := sorted(vars(cls)["__abstractmethods__"]):
-        raise InputError(f"{cls.__name__} must define {' and '.join(missing)}.")

@@ -2,14 +2,14 @@
 
 import importlib.util
 import sys
-import traceback
 from contextlib import redirect_stdout
 from pathlib import Path
 from types import ModuleType
 
 from wqbench.core.training import derive_seed
-from wqbench.errors import ContractError, InputError, describe, suggest
+from wqbench.errors import ContractError, InputError, suggest
 from wqbench.jobs.sources import is_loose
+from wqbench.plugins.faults import located, require_methods
 
 _folders: set[str] = set()
 _siblings: set[str] = set()
@@ -20,7 +20,7 @@ def names_a_file(name: str) -> bool:
 
 
 def class_in_file(reference: str) -> type:
-    """Run the file afresh and return the class. Raises `ContractError` if the file fails."""
+    """Run the file afresh and return the class. Raises `ContractError` if it is broken."""
     stem, found, name = reference.rpartition(".py:")
     if not found:
         raise InputError(f"Name the class too: {reference}:ClassName.")
@@ -30,13 +30,11 @@ def class_in_file(reference: str) -> type:
     try:
         module = _run(path)
     except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [f" at line {frame.lineno}" for frame in frames if frame.filename == str(path)]
-        where = "".join(lines[-1:])
-        raise ContractError(f"{stem}.py failed to import{where}: {describe(error)}") from error
+        raise ContractError(f"It failed to import: {located(error)}") from error
     classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
     if name not in classes:
         raise InputError(f"{stem}.py has no class '{name}'. {suggest(name, classes)}")
+    require_methods(classes[name])
     return classes[name]
 
 

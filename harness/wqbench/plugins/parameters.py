@@ -34,7 +34,10 @@ def build(cls: type[T], name: str, settings: Mapping[str, Any]) -> T:
     known = parameters_of(cls)
     for key in settings:
         if key not in known:
-            raise InputError(f"'{name}' has no parameter '{key}'. {suggest(key, known)}")
+            advice = suggest(key, known)
+            if key in inspect.get_annotations(cls) and "__init__" not in vars(cls):
+                advice = f"To make it one, put @dataclass above {cls.__name__}."
+            raise InputError(f"'{name}' has no parameter '{key}'. {advice}")
     for key, parameter in known.items():
         if parameter.default is parameter.empty and key not in settings:
             raise InputError(f"'{name}' needs a value for '{key}': write {name}[{key}=...].")

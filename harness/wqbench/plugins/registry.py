@@ -12,12 +12,14 @@ from typing import Literal, get_args
 
 import pluggy
 
-from wqbench.errors import ContractError, InputError, describe, suggest
+from wqbench.errors import ContractError, InputError, suggest
+from wqbench.plugins.faults import located, require_methods
 from wqbench.plugins.modules import looks_broken
 from wqbench.plugins.specs import API_VERSION, Hooks, Spec, TaskName
 
 Kind = Literal["model", "dataset", "metric", "package"]
 KINDS: tuple[Kind, ...] = ("model", "dataset", "metric")
+HOOKS = {f"wqbench_{kind}s": kind for kind in KINDS}
 BUILT_IN = "wqbench"
 NAME = re.compile(r"(?!(all|oracle)$)\w[\w.+-]*", re.IGNORECASE)
 
@@ -31,6 +33,11 @@ class Plugin:
     package: str
     problem: str | None = None
 
+    @property
+    def label(self) -> str:
+        """Tells it from another of the same name."""
+        return f"{self.spec.name} ({self.package})"
+
     def load(self) -> type:
         """Import the class, or raise `ContractError` with the reason why it is broken."""
         import wqbench
@@ -41,11 +48,12 @@ class Plugin:
             with redirect_stdout(sys.stderr):  # what a plugin prints must not end up in JSON
                 found = pkgutil.resolve_name(self.spec.path)
         except (Exception, SystemExit) as error:
-            raise ContractError(f"{self.spec.path} failed to import: {describe(error)}") from error
+            raise ContractError(f"{self.spec.path} failed to import: {located(error)}") from error
         model = "Forecaster" if self.spec.task == "forecasting" else "Classifier"
         base = model if self.kind == "model" else self.kind.title()
         if not (isinstance(found, type) and issubclass(found, getattr(wqbench, base))):
             raise ContractError(f"{self.spec.path} must be a subclass of wqbench.{base}")
+        require_methods(found)
         return found
 
     def verified(self) -> "Plugin":
@@ -73,10 +81,15 @@ class Registry:
         for other in self.of(kind):
             if other.spec.name.lower() == name.lower():
                 raise InputError(f"The {kind} '{name}' is for {other.spec.task}, not for {task}.")
-        advice = suggest(name, (plugin.spec.name for plugin in candidates))
-        for broken in self.of("package"):
-            advice += f" The plugin '{broken.spec.name}' is broken: {broken.problem}."
-        raise InputError(f"No {kind} is named '{name}'. {advice}")
+        for broken in self.of("package"):  # an entry point is commonly named after its plugin
+            if broken.spec.name.lower() == name.lower():
+                return broken
+        raise InputError(f"No {kind} is named '{name}'. {self.advice(name, candidates)}")
+
+    def advice(self, name: str, candidates: Iterable[Plugin]) -> str:
+        """What may have been meant, which includes whatever a broken package would offer."""
+        broken = (f"The package {p.package} is broken: {p.problem}" for p in self.of("package"))
+        return " ".join([suggest(name, (plugin.spec.name for plugin in candidates)), *broken])
 
 
 def discover() -> Registry:
@@ -119,23 +132,34 @@ def _offered_by(point: EntryPoint) -> list[Plugin]:
     manager.add_hookspecs(Hooks)
     try:
         with redirect_stdout(sys.stderr):
-            manager.register(point.load(), point.name)
-            manager.check_pending()
-            plugins = list(_collect(manager, _package(point)))
-        if not any(getattr(manager.hook, f"wqbench_{kind}s").get_hookimpls() for kind in KINDS):
-            raise ContractError("it has no function marked with @wqbench.hookimpl")
-        return [_screened(plugin) for plugin in plugins]
+            manager.register(module := point.load(), point.name)
+            _require_hooks(manager, module)
+            return [_screened(plugin) for plugin in _collect(manager, _package(point))]
     except (Exception, SystemExit) as error:
-        return [Plugin("package", Spec(point.name, point.value), _package(point), describe(error))]
+        problem = f'its entry point {point.name} = "{point.value}" failed: {located(error)}'
+        return [Plugin("package", Spec(point.name, point.value), _package(point), problem)]
+
+
+def _require_hooks(manager: pluggy.PluginManager, module: object) -> None:
+    marked = {name for name, hook in vars(manager.hook).items() if hook.get_hookimpls()}
+    if unknown := sorted(marked - HOOKS.keys()):
+        raise ContractError(f"'{unknown[0]}' is an unknown hook. {suggest(unknown[0], HOOKS)}")
+    defined = {name for name in HOOKS if callable(getattr(module, name, None))}
+    if unmarked := sorted(defined - marked):
+        raise ContractError(f"Put @wqbench.hookimpl above {unmarked[0]}.")
+    if not marked:
+        raise ContractError("It must name a module with a function marked @wqbench.hookimpl.")
 
 
 def _collect(manager: pluggy.PluginManager, package: str) -> Iterator[Plugin]:
-    for kind in KINDS:
-        for specs in getattr(manager.hook, f"wqbench_{kind}s")():
-            for spec in specs:
-                if not isinstance(spec, Spec) or not isinstance(spec.name, str):
-                    raise ContractError(f"wqbench_{kind}s must return a list of wqbench.Spec")
-                yield Plugin(kind, replace(spec, summary=str(spec.summary)), package, _fault(spec))
+    for name, kind in HOOKS.items():
+        if not (hook := getattr(manager.hook, name)).get_hookimpls():
+            continue
+        [specs] = hook() or [None]  # pluggy drops a None
+        for spec in specs if isinstance(specs, Iterable) else [None]:
+            if not (isinstance(spec, Spec) and isinstance(spec.name, str)):
+                raise ContractError(f"{name} must return a list of wqbench.Spec.")
+            yield Plugin(kind, replace(spec, summary=str(spec.summary)), package, _fault(spec))
 
 
 def _fault(spec: Spec) -> str | None:
@@ -143,6 +167,8 @@ def _fault(spec: Spec) -> str | None:
         return f"it targets plugin API version {spec.api_version}, and this is {API_VERSION}"
     if spec.task not in get_args(TaskName):
         return f"its task must be {' or '.join(get_args(TaskName))}"
+    if not isinstance(spec.path, str):
+        return 'its path must be text, such as "package.module:Class"'
     if not NAME.fullmatch(spec.name):
         return "its name must be letters, digits and hyphens, and neither 'all' nor 'oracle'"
     return None
@@ -150,5 +176,6 @@ def _fault(spec: Spec) -> str | None:
 
 def _screened(plugin: Plugin) -> Plugin:
     """Importing every class would take seconds, so only one that looks broken is tried."""
-    suspect = plugin.package != BUILT_IN and looks_broken(plugin.spec.path.partition(":")[0])
-    return plugin.verified() if suspect else plugin
+    if plugin.problem or plugin.package == BUILT_IN:
+        return plugin
+    return plugin.verified() if looks_broken(plugin.spec.path.partition(":")[0]) else plugin

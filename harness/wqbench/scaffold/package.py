@@ -37,7 +37,7 @@ def write_package(kind: str, name: str, parent: Path) -> Path:
         "name": name,
         "package": package,
         "project": folder.name,
-        "cls": "".join(word.title() for word in words if word != kind) + kind.title(),
+        "cls": "".join(map(str.title, words)).removesuffix(kind.title()) + kind.title(),
         "summary": SUMMARIES[kind],
         "run_options": RUN_OPTIONS[kind].format(name=name),
         "api_version": API_VERSION,
