@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -166,5 +164,10 @@ def test_the_trigger_is_conductivity_or_else_the_target(storms):
     data = storms[0]
     assert GhMdn().trigger_of(data, "turbidity") == "conductivity"
     assert GhMdn().trigger_of(series(), "turbidity") == "turbidity"
-    with pytest.raises(InputError, match="conductivity"):
-        fitted(Gate(trigger="conductivty"), replace(past_of(data.head(100)), effort=0.01))
+    assert GhMdn(trigger="Turbidity").trigger_of(data, "conductivity") == "turbidity"
+
+
+@pytest.mark.parametrize("kind", [GhMdn, GhMdnEndToEnd, GhMdnBayes])
+def test_a_mistyped_trigger_fails_before_any_training(storms, kind):
+    with pytest.raises(InputError, match="Did you mean 'conductivity'"):
+        kind(trigger="conductivty").declines(past_of(storms[0]))

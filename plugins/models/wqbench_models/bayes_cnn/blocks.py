@@ -13,6 +13,11 @@ from torch.nn.functional import gelu, linear, pad, scaled_dot_product_attention
 from wqbench_models.bayes_cnn.posterior import bayesian
 
 HEADS = 2
+MOST_POSITIONS = 256  # attention's cost grows with their square
+
+Channels = Annotated[int, Field(gt=0, le=256, multiple_of=HEADS)]
+Units = Annotated[int, Field(gt=0, le=1024)]
+Draws = Annotated[int, Field(ge=2, le=1024)]
 
 
 @dataclass

@@ -1,21 +1,27 @@
 """`bayes-cnn` on a table: the features of a sample are the positions that kernels slide over."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 from pyro.distributions import Categorical
 from torch import Tensor, nn
 
 from wqbench import Arrays, Classifier, ClassProbabilities, Examples, Floats
-from wqbench_models.bayes_cnn.blocks import HEADS, Architecture, Dense, Trunk
+from wqbench_models.bayes_cnn.blocks import (
+    MOST_POSITIONS,
+    Architecture,
+    Channels,
+    Dense,
+    Draws,
+    Trunk,
+    Units,
+)
 from wqbench_models.bayes_cnn.posterior import Posterior, bayesian
 from wqbench_models.neural.segments import Layout, Segments, as_tensor
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle
 
-MOST_FEATURES = 256
 ROWS_PER_CALL = 1024
 
 
@@ -41,17 +47,17 @@ class Embedding(nn.Module):
 class BayesCnnClassifier(Architecture, Classifier):
     """Each of `draws` samples of the weights gives class probabilities (equations 11 to 13)."""
 
-    channels: Annotated[int, Field(gt=0, multiple_of=HEADS)] = 8
-    hidden: PositiveInt = 32
+    channels: Channels = 8
+    hidden: Units = 32
     kl_weight: PositiveFloat = 0.1
     steps: PositiveInt = 800
-    draws: Annotated[int, Field(ge=2)] = 64
+    draws: Draws = 64
 
     cost = 4.0
 
     def declines(self, examples: Examples) -> str | None:
-        too_wide = examples.features.shape[1] > MOST_FEATURES
-        return f"attention over more than {MOST_FEATURES} features is slow" if too_wide else None
+        too_wide = examples.features.shape[1] > MOST_POSITIONS
+        return f"attention over more than {MOST_POSITIONS} features is slow" if too_wide else None
 
     def fit(self, examples: Examples) -> None:
         self._build(examples)

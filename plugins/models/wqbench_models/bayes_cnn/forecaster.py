@@ -13,7 +13,15 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from wqbench import Arrays, Floats, Forecaster, Ints, MixtureForecast, Past, Series
-from wqbench_models.bayes_cnn.blocks import HEADS, Architecture, Dense, Trunk
+from wqbench_models.bayes_cnn.blocks import (
+    MOST_POSITIONS,
+    Architecture,
+    Channels,
+    Dense,
+    Draws,
+    Trunk,
+    Units,
+)
 from wqbench_models.bayes_cnn.posterior import Posterior
 from wqbench_models.neural.inputs import Conditioning, clock, lagged, mean_size
 from wqbench_models.neural.segments import Layout, Segments
@@ -104,29 +112,26 @@ class WindowNetwork(nn.Module):
 class BayesCnnForecaster(Architecture, Forecaster):
     """A Gaussian mixture of observation noise, widened by the spread of `draws` of the weights."""
 
-    window: Annotated[int, Field(gt=0, multiple_of=PATCH)] = 24
-    channels: Annotated[int, Field(gt=0, multiple_of=HEADS)] = 16
-    hidden: PositiveInt = 64
+    window: Annotated[int, Field(gt=0, le=PATCH * MOST_POSITIONS, multiple_of=PATCH)] = 24
+    channels: Channels = 16
+    hidden: Units = 64
     kl_weight: PositiveFloat = 0.5
     steps: PositiveInt = 900
-    draws: Annotated[int, Field(ge=2)] = 16
+    draws: Draws = 16
 
     cost = 7.0
 
     def declines(self, past: Past) -> str | None:
-        unlabelled = np.isnan(Encoding(past).labels(past.trainable)).all()
-        return (
-            "the training span has no reading a horizon after a usable origin"
-            if unlabelled
-            else None
-        )
+        if self.window > (longest := len(past.trainable)):
+            return f"the window may be at most as long as each training span: {longest:,} steps"
+        if np.isnan(Encoding(past).labels(past.trainable)).all():
+            return "the training span has no reading a horizon after a usable origin"
+        return None
 
     def fit(self, past: Past) -> None:
         self._build(past)
-        inputs, labels = (
-            self._encoding.inputs(past.trainable),
-            self._encoding.labels(past.trainable),
-        )
+        inputs = self._encoding.inputs(past.trainable)
+        labels = self._encoding.labels(past.trainable)
         self._posterior.fit(
             observation_noise,
             Segments(inputs, labels, self._layout, 128, past.device),

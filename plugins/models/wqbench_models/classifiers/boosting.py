@@ -1,8 +1,9 @@
 """Gradient-boosted trees."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field
 from xgboost import XGBClassifier
 
 from wqbench import Examples, SklearnClassifier
@@ -12,9 +13,9 @@ from wqbench import Examples, SklearnClassifier
 class XGBoost(SklearnClassifier):
     """Slow, subsampled boosting, since the library's default rate gives overconfident answers."""
 
-    trees: PositiveInt = 150
-    depth: PositiveInt = 6
-    rate: PositiveFloat = 0.03
+    trees: Annotated[int, Field(gt=0, le=10_000)] = 150
+    depth: Annotated[int, Field(gt=0, le=100)] = 6
+    rate: Annotated[float, Field(gt=0, le=1)] = 0.03
 
     cost = 0.2
 

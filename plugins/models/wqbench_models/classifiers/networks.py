@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import torch
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
@@ -18,12 +19,14 @@ from wqbench_models.neural.training import Plateau, train
 HOLD_OUT_EVERY = 7
 ROWS_PER_CALL = 1024
 
+Units = Annotated[int, Field(gt=0, le=1024)]
+
 
 @dataclass
 class NetworkClassifier(Classifier):
     """Trains for up to `epochs` passes, and keeps the weights with the best held-out log loss."""
 
-    hidden: PositiveInt = 64
+    hidden: Units = 64
     epochs: PositiveInt = 100
 
     @abstractmethod
@@ -93,7 +96,7 @@ class FeatureSequence(nn.Module):
 class Lstm(NetworkClassifier):
     """One LSTM layer, whose state after the last feature gives the class."""
 
-    hidden: PositiveInt = 32
+    hidden: Units = 32
 
     cost = 2.0
 

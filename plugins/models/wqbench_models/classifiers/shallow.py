@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from math import isqrt
+from typing import Annotated
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -64,10 +65,14 @@ class NearestNeighbours(SklearnClassifier):
     cost = 0.1
     calibrate = True
 
+    def declines(self, examples: Examples) -> str | None:
+        most = len(examples.labels) // 2  # calibration fits to as few as half of the rows
+        if self.neighbours and self.neighbours > most:
+            return f"the neighbours may be at most half of the training rows: {most:,}"
+        return None
+
     def estimator(self, examples: Examples) -> KNeighborsClassifier:
-        # Calibration fits to as few as half of the rows.
-        count = min(self.neighbours or _half_root(examples), len(examples.labels) // 2)
-        return KNeighborsClassifier(count, weights="distance")
+        return KNeighborsClassifier(self.neighbours or _half_root(examples), weights="distance")
 
 
 @dataclass
@@ -87,7 +92,7 @@ class DecisionTree(SklearnClassifier):
 class RandomForest(SklearnClassifier):
     """A leaf has `leaf` samples or more."""
 
-    trees: PositiveInt = 200
+    trees: Annotated[int, Field(gt=0, le=10_000)] = 200
     leaf: PositiveInt = 3
 
     def estimator(self, examples: Examples) -> RandomForestClassifier:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import huber_loss, mse_loss
 
 from wqbench import Floats, Ints, MixtureForecast, Past, PointForecast, Series
-from wqbench_models.gh_mdn.recipe import Budget, Settings
+from wqbench_models.gh_mdn.recipe import Budget, Rate, Settings, Units
 from wqbench_models.gh_mdn.stage import Stage
 from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.inputs import mean_size
@@ -19,8 +19,8 @@ BUDGETS = {"paper": Budget(0.001, 40), "fast": Budget(0.03, 22)}
 
 @dataclass
 class BaselineSettings(Settings):
-    baseline_units: PositiveInt = 64
-    baseline_lr: PositiveFloat | None = None
+    baseline_units: Units = 64
+    baseline_lr: Rate | None = None
     baseline_epochs: PositiveInt | None = None
 
 

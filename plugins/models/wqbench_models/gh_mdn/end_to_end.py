@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import torch
-from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from wqbench import Ints, MixtureForecast, Series
 from wqbench_models.gh_mdn.gate import Multiplier, TriggerSettings, gated, widening
+from wqbench_models.gh_mdn.recipe import Units
 from wqbench_models.gh_mdn.residual import MixtureStage
 from wqbench_models.gh_mdn.stage import Network
 from wqbench_models.gh_mdn.views import View
@@ -35,7 +35,7 @@ class Joined(nn.Module):
 class GhMdnEndToEnd(MixtureStage, TriggerSettings):
     """It trains with the residual network's learning rate and epochs, and needs no event labels."""
 
-    baseline_units: PositiveInt = 64
+    baseline_units: Units = 64
     multiplier: Multiplier = 5.0
 
     cost = 7.0

@@ -5,20 +5,30 @@ from typing import Annotated, TypeVar
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from wqbench import Bools, Floats, Ints, MixtureForecast, Past, PointForecast, Series
+from wqbench import (
+    Bools,
+    Floats,
+    InputError,
+    Ints,
+    MixtureForecast,
+    Past,
+    PointForecast,
+    Series,
+    suggest,
+)
 from wqbench_models.gh_mdn.baseline import BaselineSettings, Lstm
-from wqbench_models.gh_mdn.recipe import Budget, Settings
+from wqbench_models.gh_mdn.recipe import Budget, Rate, Settings, Units
 from wqbench_models.gh_mdn.residual import HybridMdn, ResidualSettings
 from wqbench_models.gh_mdn.stage import Stage
 from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.segments import Batch
 
 BUDGETS = {"paper": Budget(0.001, 30), "fast": Budget(0.02, 8)}
-Multiplier = Annotated[float, Field(ge=1, allow_inf_nan=False)]
+Multiplier = Annotated[float, Field(ge=1, le=1000)]
 Values = TypeVar("Values", Floats, Tensor)
 
 
@@ -27,16 +37,29 @@ class TriggerSettings(Settings):
     """`trigger` defaults to conductivity or, where there is none, to each target itself."""
 
     trigger: str | None = None
-    gate_units: PositiveInt = 32
+    gate_units: Units = 32
+
+    def declines(self, past: Past) -> str | None:
+        self.trigger_of(past.series, past.targets[0])  # a wrong name fails before any training
+        return super().declines(past)
 
     def trigger_of(self, series: Series, target: str) -> str:
-        return self.trigger or ("conductivity" if "conductivity" in series.names else target)
+        if self.trigger is None:
+            return "conductivity" if "conductivity" in series.names else target
+        known = {name.casefold(): name for name in series.names}
+        found = self.trigger if self.trigger in series.names else known.get(self.trigger.casefold())
+        if found is None:
+            raise InputError(
+                f"The trigger '{self.trigger}' is no target or input with readings in each "
+                f"training span. {suggest(self.trigger, series.names)}"
+            )
+        return found
 
 
 @dataclass
 class GateSettings(TriggerSettings, BaselineSettings):
     percentile: Annotated[float, Field(gt=0, lt=100)] = 95.0
-    gate_lr: PositiveFloat | None = None
+    gate_lr: Rate | None = None
     gate_epochs: PositiveInt | None = None
 
 

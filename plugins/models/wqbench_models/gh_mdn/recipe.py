@@ -3,12 +3,14 @@
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat
 
 from wqbench import Forecaster
 
 RecipeName = Literal["fast", "paper"]
 Chance = Annotated[float, Field(ge=0, lt=1)]
+Rate = Annotated[float, Field(gt=0, le=1)]
+Units = Annotated[int, Field(gt=0, le=1024)]
 S = TypeVar("S", bound="Settings")
 
 BATCHES_PER_EPOCH = 10  # in the fast recipe, whose cost does not grow with the series
@@ -44,8 +46,8 @@ class Settings(Forecaster):
     """A parameter left at None takes its value from the recipe."""
 
     recipe: RecipeName = "fast"
-    window: PositiveInt | None = None
-    batch_size: PositiveInt | None = None
+    window: Annotated[int, Field(gt=0, le=2048)] | None = None
+    batch_size: Annotated[int, Field(gt=0, le=4096)] | None = None
     dropout: Chance | None = None
     l2: NonNegativeFloat | None = None
     exogenous: bool = True

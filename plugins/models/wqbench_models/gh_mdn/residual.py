@@ -1,14 +1,15 @@
 """The mixture density network of a baseline's errors (sections 3.4.2 and 3.4.5)."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from wqbench import Ints, MixtureForecast, Series
 from wqbench_models.gh_mdn.baseline import BaselineSettings, Lstm
 from wqbench_models.gh_mdn.mixture import Mixture, spread_components
-from wqbench_models.gh_mdn.recipe import Budget, Settings
+from wqbench_models.gh_mdn.recipe import Budget, Rate, Settings, Units
 from wqbench_models.gh_mdn.stage import Network, Stage
 from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.segments import Batch
@@ -18,10 +19,10 @@ BUDGETS = {"paper": Budget(0.001, 100), "fast": Budget(0.015, 18)}
 
 @dataclass
 class ResidualSettings(Settings):
-    components: PositiveInt = 5
-    residual_units_1: PositiveInt = 128
-    residual_units_2: PositiveInt = 64
-    residual_lr: PositiveFloat | None = None
+    components: Annotated[int, Field(gt=0, le=100)] = 5
+    residual_units_1: Units = 128
+    residual_units_2: Units = 64
+    residual_lr: Rate | None = None
     residual_epochs: PositiveInt | None = None
     min_scale: PositiveFloat = 1e-3
 

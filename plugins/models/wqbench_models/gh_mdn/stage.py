@@ -74,6 +74,11 @@ class Stage(Settings):
         """What to predict at each step, given each reading's distance from the offset."""
         return errors / self.unit
 
+    def declines(self, past: Past) -> str | None:
+        if self.window and self.window > (longest := self._longest_window(past)):
+            return f"the window may be at most a third of each training span: {longest:,} steps"
+        return super().declines(past)
+
     def fit(self, past: Past) -> None:
         self._prepare(past)
         errors = self.errors(past, self.offset)
@@ -130,11 +135,14 @@ class Stage(Settings):
     def _training_span(self, past: Past) -> Series:
         return past.trainable if self.fast else past.series.head(past.validation_start)
 
+    def _longest_window(self, past: Past) -> int:
+        return ceil(len(self._training_span(past)) / 3)
+
     def _prepare(self, past: Past) -> None:
         training = self._training_span(past)
         self.horizons, self.device, self.upstream = past.horizons, past.device, past.upstream
         window = self.window or min(self.preset.window, max(3 * training.cycle, 8))
-        window = min(window, ceil(len(training) / 3))
+        window = min(window, self._longest_window(past))
         self.layout = Layout(burn_in=window - 1, scored=self.preset.scored)
         self.views = [self.view(training, targets) for targets in self.groups(past)]
         self.networks = nn.ModuleList()

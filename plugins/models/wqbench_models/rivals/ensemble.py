@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from math import pi
+from typing import Annotated
 
 import torch
-from pydantic import PositiveInt
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
@@ -26,7 +27,7 @@ class Members(nn.ModuleList):
 class LstmEnsemble(LstmRival):
     """An equal mixture of Gaussian networks, each with its own starting weights and loss."""
 
-    members: PositiveInt = 5
+    members: Annotated[int, Field(gt=0, le=100)] = 5
 
     cost = 6.0
 

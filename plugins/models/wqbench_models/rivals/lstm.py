@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 
 from wqbench_models.gh_mdn.baseline import BUDGETS
-from wqbench_models.gh_mdn.recipe import Budget
+from wqbench_models.gh_mdn.recipe import Budget, Rate, Units
 from wqbench_models.gh_mdn.stage import Stage
 
 
 @dataclass
 class LstmRival(Stage):
-    units: PositiveInt = 64
-    lr: PositiveFloat | None = None
+    units: Units = 64
+    lr: Rate | None = None
     epochs: PositiveInt | None = None
 
     @property

@@ -1,15 +1,16 @@
 """M2P, a multi-task point forecaster (section 4.1.2), and its hybrid with a mixture."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import glu, huber_loss
 
 from wqbench import Past
 from wqbench_models.gh_mdn.baseline import PointStage
-from wqbench_models.gh_mdn.recipe import Budget, Recipe, Settings
+from wqbench_models.gh_mdn.recipe import Budget, Rate, Recipe, Settings
 from wqbench_models.gh_mdn.residual import MixtureStage
 from wqbench_models.gh_mdn.views import View
 from wqbench_models.neural.layers import half_precision
@@ -94,13 +95,15 @@ class M2pNetwork(nn.Module):
 
 @dataclass
 class M2pSettings(Settings):
-    lr: PositiveFloat | None = None
+    lr: Rate | None = None
     epochs: PositiveInt | None = None
 
 
 @dataclass
 class M2p(PointStage, M2pSettings):
     """One network for all targets. It reads backwards too, so it trains on windows."""
+
+    l2: ClassVar[None] = None  # type: ignore[misc]  # not a parameter: no layer is penalised
 
     cost = 5.0
 
