@@ -2,7 +2,8 @@
 
 python benchmarks/reading_speed.py > benchmarks/results/reading_speed.md
 
-Each reading runs in a fresh process. Times are CPU seconds over all threads, without imports.
+Each reading runs in a fresh process. Times are the best of three, in CPU seconds over all threads,
+without imports.
 """
 
 import argparse
@@ -23,6 +24,7 @@ import pyarrow.csv
 
 from wqbench_datasets.stations.file import StationFile
 
+REPEATS = 3
 LEVELS = {"turbidity": 20, "ph": 7.5, "temperature": 15, "conductivity": 400, "do_mgl": 9}
 DECIMALS = {"turbidity": 1, "ph": 3, "temperature": 2, "conductivity": 0, "do_mgl": 2}
 # Each style's times, and the faults in one cell of a thousand each.
@@ -77,8 +79,9 @@ def main() -> None:
         for style in STYLES:
             path = Path(folder, f"{style}.csv")
             fresh.apply(write, (path, rows, style))
-            plain, _ = fresh.apply(measure, (with_pandas, path, style))
-            ours, peak = fresh.apply(measure, (with_wqbench, path, style))
+            jobs = (with_pandas, with_wqbench) * REPEATS
+            trials = [fresh.apply(measure, (job, path, style)) for job in jobs]
+            (plain, _), (ours, peak) = min(trials[::2]), min(trials[1::2])
             print(
                 f"| {style} | {rows:,} | {path.stat().st_size / 1e6:.0f} | {plain:.1f} "
                 f"| {ours:.1f} | {ours / plain:.2f} | {peak:.2f} |"

@@ -20,7 +20,8 @@ from wqbench_datasets.reading.cells import PADDING, read_cells
 from wqbench_datasets.reading.header import Header, find_header
 from wqbench_datasets.reading.numbers import TEXT
 
-HEAD_LINES, HEAD_SIZE, BLOCK_SIZE = 1000, 2**20, 2**20
+HEAD_LINES, HEAD_SIZE = 1000, 2**20
+BLOCK_SIZE = 2**18  # small enough that each block reuses the memory of the last
 LARGE_BYTES = 20_000_000
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 SEPARATORS = "\t;,|"
