@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import re
 import subprocess
 import sys
 import time
@@ -30,12 +29,15 @@ class Healthy(wqbench.Forecaster):
 class Slow(Healthy):
     """Random, and with a fit to cache, so that a resumed run has something to get wrong."""
 
-    seconds: float = 0.3
+    seconds: float = 0.0
     diary: str = os.devnull
+    gate: str = os.devnull
 
     def fit(self, past):
         with Path(self.diary).open("a") as diary:
             print(os.getppid(), file=diary)
+        while not Path(self.gate).exists():
+            time.sleep(0.02)
         time.sleep(self.seconds)
         self.restore(past, {"scale": self.scale * np.random.uniform(1, 2, ())})
 
@@ -60,17 +62,13 @@ class ReturnsNan(Healthy):
 
 class Hangs(Healthy):
     def fit(self, past):
-        re.fullmatch("(a+)+b", "a" * 100)  # C code that never lets go of the GIL
+        ctypes.PyDLL(None).sleep(300)  # C code that does not let go of the GIL
 
 
 class Hoards(Healthy):
     def fit(self, past):
-        hoard = []
-        for _ in range(12):
-            hoard.append(np.ones(50 * 2**20, np.uint8))
-            time.sleep(0.06)
-        time.sleep(1)
-        super().fit(past)
+        self.hoard = np.ones(2**29, np.uint8)
+        time.sleep(300)
 
 
 class Segfaults(Healthy):
@@ -98,7 +96,7 @@ class Stuck(Hangs):
     report: str = ""
 
     def fit(self, past):
-        sleeper = [sys.executable, "-S", "-c", "import time; time.sleep(120)"]
+        sleeper = [sys.executable, "-S", "-c", "import time; time.sleep(300)"]
         children = [subprocess.Popen(sleeper, start_new_session=away) for away in (False, True)]
         Path(self.report).write_text(" ".join(map(str, [os.getpid(), *(c.pid for c in children)])))
         super().fit(past)

@@ -1,5 +1,6 @@
 """What the tests of the runner share."""
 
+import signal
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ import psutil
 import wqbench
 
 SABOTEURS = Path(__file__).with_name("saboteurs.py")
+NOWHERE = "pigeon://loft"  # no such protocol, so nothing is ever contacted
 SMALL = {"dataset": "synthetic[length=400]", "folds": 1, "horizons": 1, "targets": "ph"}
 
 
@@ -26,6 +28,8 @@ def start(models, **options):
     options = SMALL | {"models": ",".join(models), "jobs": 1} | options
     flags = [f"--{name}={value}" for name, value in options.items()]
     command = [sys.executable, "-m", "wqbench", "run", *flags]
+    # A shell's background job ignores Ctrl-C, and the run would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 

@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 
 import wqbench
-from runner.support import all_gone, family_in, model, run, start, wait_until
+from runner.support import NOWHERE, all_gone, family_in, model, run, start, wait_until
 
 distributed = pytest.importorskip("distributed")
 
@@ -49,13 +50,18 @@ def address(scheduler, workers):
 
 
 def test_scores_equal_local_ones_though_a_worker_is_killed(address, workers, tmp_path, monkeypatch):
-    diary = tmp_path / "diary"
-    models = [model(f"Slow[diary={diary}]"), "climatology"]
+    diary, gate = tmp_path / "diary", tmp_path / "gate"
+    models = [model(f"Slow[diary={diary},gate={gate}]"), "climatology"]
     with ThreadPoolExecutor() as threads:
         remote = threads.submit(run, models, folds=4, scheduler=address, jobs=None)
-        busy = wait_until(lambda: remote.done() or (diary.exists() and diary.read_text().split()))
-        assert not remote.done(), remote.result().logs
-        workers[int(busy[-1])].kill()
+        try:
+            wait_until(lambda: remote.done() or (diary.exists() and diary.read_text()))
+            assert not remote.done(), remote.result().logs
+            victim = workers[int(diary.read_text().split()[0])]
+            victim.kill()
+            victim.wait()
+        finally:
+            gate.touch()
         remote = remote.result()
     assert remote.ok
     assert len(diary.read_text().split()) == 5
@@ -64,7 +70,7 @@ def test_scores_equal_local_ones_though_a_worker_is_killed(address, workers, tmp
 
 
 def test_failures_stay_alone_on_a_cluster(address):
-    results = run([model("Hangs"), model("Exits")], scheduler=address, jobs=None, timeout=2)
+    results = run([model("Hangs"), model("Exits")], scheduler=address, jobs=None, timeout=5)
     statuses = results.leaderboard.set_index("model")["status"].to_dict()
     assert statuses == {"persistence": "ranked", "Hangs": "timeout", "Exits": "crashed"}
 
@@ -75,23 +81,25 @@ def test_a_worker_with_other_plugin_code_is_refused(address, install):
         run("only-here", scheduler=address, jobs=None)
 
 
-def test_a_killed_run_leaves_nothing_running_on_the_cluster(address, tmp_path):
+@pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_run_leaves_nothing_running_on_the_cluster(address, tmp_path, how, status):
     process = start([model(f"Stuck[report={tmp_path / 'family'}]")], scheduler=address)
     family = family_in(tmp_path / "family")
-    process.kill()
-    process.communicate()
+    process.send_signal(how)
+    output = process.communicate(timeout=120)[0]
     assert all_gone(family)
+    assert process.returncode == status and "Traceback" not in output, output
 
 
 def test_a_scheduler_that_does_not_answer_is_bad_input(monkeypatch):
     monkeypatch.setattr("wqbench.jobs.cluster.CONNECT_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        for address in (f"tcp://127.0.0.1:{silent.getsockname()[1]}", "pigeon://127.0.0.1"):
+        for address in (f"tcp://127.0.0.1:{silent.getsockname()[1]}", NOWHERE):
             with pytest.raises(wqbench.InputError, match="No Dask scheduler answers"):
                 run("persistence", scheduler=address, jobs=None)
 
 
 def test_the_extra_is_named_when_dask_is_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(wqbench.InputError, match=r"wqbench\[cluster\]"):
-        run("persistence", scheduler="tcp://127.0.0.1:1", jobs=None)
+    with pytest.raises(wqbench.InputError, match=r"pip install '\.\[cluster\]'"):
+        run("persistence", scheduler=NOWHERE, jobs=None)

@@ -1,20 +1,19 @@
 import os
 import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas as pd
 import psutil
 
-from runner.support import all_gone, model, start, wait_until
+from runner.support import all_gone, model, run, start, wait_until
+from wqbench.files import csv_text
+from wqbench.plugins.loose import class_in_file
 
 KILLS = int(os.environ.get("WQBENCH_TEST_KILLS", "2"))
 MODELS = [model("Slow[seconds=0.1,scale=[1,2]]"), "climatology"]
 OPTIONS = {"folds": 2 + KILLS // 2, "dataset": f"synthetic[length={300 + 50 * KILLS}]", "jobs": 2}
-
-
-def finish(process):
-    output = process.communicate()[0]
-    assert process.returncode == 0, output
 
 
 def entries(cache):
@@ -22,10 +21,10 @@ def entries(cache):
 
 
 def kill_after(process, goal, seconds):
-    run = psutil.Process(process.pid)
-    wait_until(lambda: entries("other") >= goal and (run.children() or Path("resumed").exists()))
+    main = psutil.Process(process.pid)
+    wait_until(lambda: entries("other") >= goal and (main.children() or Path("resumed").exists()))
     time.sleep(seconds)
-    family = run.children(recursive=True)
+    family = main.children(recursive=True)
     process.kill()
     process.communicate()
     assert all_gone(family)
@@ -33,7 +32,7 @@ def kill_after(process, goal, seconds):
 
 
 def test_a_run_killed_at_random_moments_resumes_to_the_same_scores(monkeypatch):
-    finish(start(MODELS, out="undisturbed", **OPTIONS))
+    undisturbed = run(MODELS, **OPTIONS | {"jobs": 0})
     total = entries("cache")
     monkeypatch.setenv("WQBENCH_CACHE_DIR", "other")
     rng = random.Random(0)
@@ -44,13 +43,16 @@ def test_a_run_killed_at_random_moments_resumes_to_the_same_scores(monkeypatch):
     ]
     print(f"{sum(killed)} of {KILLS} runs were killed before their end")
     assert killed[0]
-    finish(start(MODELS, out="resumed", **OPTIONS))
-    assert Path("resumed/scores.csv").read_bytes() == Path("undisturbed/scores.csv").read_bytes()
+    last = start(MODELS, out="resumed", **OPTIONS)
+    output = last.communicate()[0]
+    assert last.returncode == 0, output
+    assert Path("resumed/scores.csv").read_text("utf-8") == csv_text(undisturbed.scores)
 
 
 def test_two_runs_share_a_cache_and_each_fit():
-    models = [model("Slow[seconds=1,diary=fits]")]
-    for process in [start(models, out=out, folds=2) for out in "ab"]:
-        finish(process)
-    assert Path("a/scores.csv").read_bytes() == Path("b/scores.csv").read_bytes()
+    slow = class_in_file(model("Slow"))(seconds=1, diary="fits")
+    with ThreadPoolExecutor() as threads:  # each run has a worker process of its own
+        first, second = threads.map(lambda _: run(slow, folds=2, jobs=1), range(2))
+    assert first.ok and second.ok
+    pd.testing.assert_frame_equal(first.scores, second.scores, check_exact=True)
     assert len(Path("fits").read_text().split()) == 2
