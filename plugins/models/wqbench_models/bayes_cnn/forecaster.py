@@ -24,6 +24,7 @@ from wqbench_models.bayes_cnn.blocks import (
 )
 from wqbench_models.bayes_cnn.posterior import Posterior
 from wqbench_models.neural.inputs import Conditioning, clock, lagged, mean_size
+from wqbench_models.neural.outages import with_dry_gaps, with_outages
 from wqbench_models.neural.segments import Layout, Segments
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle
@@ -56,12 +57,12 @@ class Encoding:
     """The network's view of a series. All of it is fitted to `past.trainable` and looks back."""
 
     def __init__(self, past: Past) -> None:
-        series, self.horizons = past.trainable, past.horizons
+        series, self.horizons, self.names = past.trainable, past.horizons, past.targets
         self.targets = series.positions(past.targets)
         self.conditioning = Conditioning.fit(series)
         usual = mean_size(series.ahead(self.horizons) - series.values[:, None])
         self.usual = np.maximum(usual, self.conditioning.change)[:, self.targets]
-        seen = self._unbounded_inputs(series)
+        seen = self._unbounded_inputs(with_outages(past).trainable)
         self.low, self.high = seen.min(0), seen.max(0)
 
     def inputs(self, series: Series) -> Floats:
@@ -87,7 +88,8 @@ class Encoding:
         return np.where(series.age()[:, None, self.targets] < 24, changes.clip(-100, 100), np.nan)
 
     def _unbounded_inputs(self, series: Series) -> Floats:
-        readings = self.conditioning.features(series).reshape(len(series), -1)
+        features = self.conditioning.features(with_dry_gaps(series, self.names))
+        readings = features.reshape(len(series), -1)
         return np.hstack([readings, clock(series, series.cycle * series.step)])
 
 
@@ -130,7 +132,7 @@ class BayesCnnForecaster(Architecture, Forecaster):
 
     def fit(self, past: Past) -> None:
         self._build(past)
-        inputs = self._encoding.inputs(past.trainable)
+        inputs = self._encoding.inputs(with_outages(past).trainable)
         labels = self._encoding.labels(past.trainable)
         self._posterior.fit(
             observation_noise,

@@ -16,6 +16,7 @@ from wqbench_models.gh_mdn.baseline import Lstm
 from wqbench_models.gh_mdn.gate import GhMdn, gated
 from wqbench_models.gh_mdn.mixture import Mixture
 from wqbench_models.gh_mdn.stage import Network, Stage
+from wqbench_models.neural.outages import with_outages
 from wqbench_models.neural.segments import Batch, Layout, Segments, as_tensor
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle, negative_elbo, train
@@ -121,6 +122,7 @@ class GhMdnBayes(GhMdn):
 
     def fit(self, past: Past) -> None:
         self._prepare(past)
+        past = with_outages(past) if self.fast else past
         steps, in_training = np.arange(len(past.series)), self.hybrid.in_training(past)
         readings = self.baseline.errors(past, self.baseline.offset) / self.hybrid.unit
         events = self.gate.labels(self.baseline.errors(past, self.baseline.point), in_training)

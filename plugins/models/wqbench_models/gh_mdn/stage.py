@@ -14,6 +14,7 @@ from wqbench import Arrays, Bools, Floats, Ints, Past, Series, derive_seed
 from wqbench_models.gh_mdn.recipe import BATCHES_PER_EPOCH, Budget, Settings
 from wqbench_models.gh_mdn.views import ConditionedView, MinMaxView, View
 from wqbench_models.neural.layers import Recurrent, dense
+from wqbench_models.neural.outages import with_outages
 from wqbench_models.neural.segments import Batch, Layout, Segments
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle, Plateau, train
@@ -81,6 +82,7 @@ class Stage(Settings):
 
     def fit(self, past: Past) -> None:
         self._prepare(past)
+        past = with_outages(past) if self.fast else past
         errors = self.errors(past, self.offset)
         in_training = self.in_training(past)
         learned = self._by_network(np.where(in_training, errors, np.nan))

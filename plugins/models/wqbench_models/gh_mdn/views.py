@@ -8,6 +8,7 @@ import pandas as pd
 
 from wqbench import Floats, Series
 from wqbench_models.neural.inputs import DAY, Conditioning, clock, mean_size
+from wqbench_models.neural.outages import with_dry_gaps
 
 
 class View(ABC):
@@ -25,12 +26,15 @@ class View(ABC):
         self.clock_width = 2 * len(self.periods)
         self.source_width = (self.width - self.clock_width) // len(self.sources)
 
+    def _readings(self, series: Series) -> Series:
+        return with_dry_gaps(series.select(self.sources), self.targets)
+
     @abstractmethod
     def _fit(self, training: Series) -> None: ...
 
     @abstractmethod
     def inputs(self, series: Series) -> Floats:
-        """Each source's features, then the clock's: (step, feature). Gaps hold the last reading."""
+        """Each source's features, then the clock's: (step, feature)."""
 
     @abstractmethod
     def anchor(self, series: Series) -> Floats:
@@ -52,7 +56,7 @@ class MinMaxView(View):
         self.before_first = np.nanmedian(training.select(self.sources).values, axis=0)
 
     def _unscaled(self, series: Series, before_first: Floats | float) -> Floats:
-        readings = series.select(self.sources).filled(before_first)
+        readings = self._readings(series).filled(before_first)
         return np.hstack([readings, clock(series, *self.periods)]) if self.periods else readings
 
     def inputs(self, series: Series) -> Floats:
@@ -71,11 +75,11 @@ class ConditionedView(View):
     calendar = (DAY,)
 
     def _fit(self, training: Series) -> None:
-        self.of_sources = Conditioning.fit(training.select(self.sources))
+        self.of_sources = Conditioning.fit(self._readings(training))
         self.of_targets = Conditioning.fit(training.select(self.targets))
 
     def inputs(self, series: Series) -> Floats:
-        readings = self.of_sources.features(series.select(self.sources)).reshape(len(series), -1)
+        readings = self.of_sources.features(self._readings(series)).reshape(len(series), -1)
         return np.hstack([readings, clock(series, *self.periods)]) if self.periods else readings
 
     def anchor(self, series: Series) -> Floats:
