@@ -81,6 +81,9 @@ def test_a_named_model_whose_package_does_not_import_fails_alone(install):
     board = wqbench.run("mine", **SMALL).leaderboard.set_index("model")
     assert board["status"].to_dict() == {"persistence": "ranked", "mine": "broken"}
     assert "ZeroDivisionError" in board["note"]["mine"]
+    for attempt in (wqbench.run, wqbench.check):
+        with pytest.raises(wqbench.InputError, match=r"mine is broken: .*ZeroDivisionError"):
+            attempt("another-of-its-names")
 
 
 def test_a_metric_that_repeats_a_name_is_told_from_the_original(install):

@@ -5,6 +5,7 @@ import tempfile
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -20,15 +21,11 @@ from wqbench.options import ExecutionOptions
 from wqbench.plugins.faults import located, require_methods
 from wqbench.plugins.loose import class_in_file, names_a_file
 from wqbench.plugins.parameters import build, parameters_of
-from wqbench.plugins.registry import discover
+from wqbench.plugins.registry import Registry, discover
 from wqbench.plugins.syntax import Choice, parse
 from wqbench.runner import open_backend
 
 TIMEOUT = 600.0
-NOT_FOUND = (
-    "A package must be installed beside wqbench, with an entry point in the group 'wqbench'. "
-    "A class that is not installed goes by path/to/file.py:Class."
-)
 
 
 class Finding(NamedTuple):
@@ -78,12 +75,21 @@ def _named(text: str) -> Iterator[Subject | Finding]:
         registry = discover()
         found = [p for p in registry.plugins if p.spec.name.lower() == choice.name.lower()]
         if not found:
-            advice = registry.advice(choice.name, registry.plugins)
-            raise InputError(f"No plugin is named '{choice.name}'. {advice}\n{NOT_FOUND}")
+            raise _not_found(choice.name, registry)
         for plugin in found:
             task = plugin.spec.task
             what = "entry point" if plugin.kind == "package" else f"{task} {plugin.kind}"
             yield _loaded(f"{choice} ({what} of {plugin.package})", plugin.load, task, choice)
+
+
+def _not_found(name: str, registry: Registry) -> InputError:
+    close = get_close_matches(name.lower(), [p.spec.name for p in registry.plugins], 1, 0.75)
+    guess = f" Did you mean '{close[0]}'?" if close else ""
+    return InputError(
+        f"No plugin is named '{name}'.{guess} A package must be installed in wqbench's "
+        "environment, with an entry point in the group 'wqbench'. A class that is not installed "
+        f"goes by path/to/file.py:Class.{registry.broken_packages()}"
+    )
 
 
 def _loaded(

@@ -84,12 +84,12 @@ class Registry:
         for broken in self.of("package"):  # an entry point is commonly named after its plugin
             if broken.spec.name.lower() == name.lower():
                 return broken
-        raise InputError(f"No {kind} is named '{name}'. {self.advice(name, candidates)}")
+        advice = suggest(name, (plugin.spec.name for plugin in candidates))
+        raise InputError(f"No {kind} is named '{name}'. {advice}{self.broken_packages()}")
 
-    def advice(self, name: str, candidates: Iterable[Plugin]) -> str:
-        """What may have been meant, which includes whatever a broken package would offer."""
-        broken = (f"The package {p.package} is broken: {p.problem}" for p in self.of("package"))
-        return " ".join([suggest(name, (plugin.spec.name for plugin in candidates)), *broken])
+    def broken_packages(self) -> str:
+        """A line for each, since a name that is not found may be among theirs."""
+        return "".join(f"\n{p.package} is broken: {p.problem}" for p in self.of("package"))
 
 
 def discover() -> Registry:
