@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py [PART ...]
 
-Without a name every part runs, which takes about an hour on two cores. Figures are printed and
+Without a name every part runs, which takes about 20 minutes on two cores, and `peers` needs
+the extra of that name. Figures are printed and
 kept in results/speed.json. Compare figures within a part, not across machines.
 """
 
@@ -64,7 +65,7 @@ class Bench:
     def costs(self) -> dict[str, float]:
         """Each model's seconds per fold."""
         board = self.results().leaderboard.set_index("model")
-        return (board["fit_seconds"] + board["predict_seconds"]).round(2).to_dict()
+        return (board["fit_seconds"] + board["predict_seconds"]).round(3).to_dict()
 
 
 def startup(bench: Bench) -> Figures:

@@ -15,7 +15,9 @@ from wqbench.plugins.parameters import build, parameters_of
 from wqbench.plugins.registry import Registry
 from wqbench.plugins.syntax import Choice, parse
 
-DatasetChoice: TypeAlias = str | Path | pd.DataFrame | pd.Series | Series | Table | Dataset
+DatasetChoice: TypeAlias = (
+    str | Path | pd.DataFrame | pd.Series | Series | Table | Dataset | type[Dataset]
+)
 
 
 @dataclass
@@ -54,6 +56,8 @@ class Source:
 def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) -> Source:
     """Resolve a name, a path or data in memory. Nothing is read yet."""
     given = options.given(DataOptions)
+    if isinstance(choice, type) and issubclass(choice, Dataset):
+        choice = build(choice, choice.__name__, {})
     if isinstance(choice, Series | Table | Dataset):
         name = type(choice).__name__
         _refuse_unused(name, set(given) - {"step"})

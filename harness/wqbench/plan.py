@@ -85,6 +85,8 @@ class Planner:
             stage = Stage.plan(entry.model, self.registry, self.task)
             reason = next(filter(None, map(stage.declines, self.trainings)), None)
         except (Exception, SystemExit) as error:
+            if isinstance(error, InputError) and entry.name.endswith("]"):
+                raise  # the user's parameters are at fault, not the model
             return Row(entry.name, "broken", located(error))
         if reason:
             return Row(entry.name, "declined", str(reason))

@@ -221,6 +221,7 @@ def test_the_oracle_is_shown_but_neither_ranked_nor_tested():
         ({"models": "gh-mdn[multiplyer=2]"}, "Did you mean 'multiplier'"),
         ({"models": "gh-mdn[multiplier=many]"}, "cannot take multiplier=many"),
         ({"models": "gh-mdn[multiplier=2"}, "brackets"),
+        ({"models": "gh-mdn[trigger=turbidty]"}, "Did you mean 'turbidity'"),
         ({"models": "svm"}, "is for classification"),
         ({"models": "oracle"}, "Only a generated dataset"),
         ({"data": "synthetik"}, "Did you mean 'synthetic'"),

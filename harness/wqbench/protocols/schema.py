@@ -15,8 +15,8 @@ Count = Annotated[int, Field(ge=1, le=100)]
 
 class ForecastingRules(Strict):
     folds: Count = 5
-    horizons: Horizons = Field([1, 6, 24])
-    daily_horizons: Horizons | None = Field([1, 3, 7])
+    horizons: Horizons = [1, 6, 24]  # noqa: RUF012 (pydantic copies it)
+    daily_horizons: Horizons | None = [1, 3, 7]  # noqa: RUF012
     stride: Annotated[int, Field(ge=1, le=1_000_000)] = 1
     validation_share: Annotated[float, Field(gt=0, le=0.5)] = 0.2
     train_on_validation: bool = True

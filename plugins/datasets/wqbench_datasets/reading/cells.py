@@ -15,12 +15,16 @@ from wqbench_datasets.reading.numbers import TEXT, decimal_mark
 
 PADDING = " \t\u00a0\x1a\"'"
 STRING = pa.large_string()
+BLANKS = ["", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null"]  # how programs write "no value"
 ISO_ZONE = r"^\d{4}-.*:\d\d(?:\.\d+)?(Z|[-+]\d\d:\d\d)$"
 DTYPES = {pa.float64(): "f8", pa.int64(): "i8", pa.timestamp("us"): "M8[us]"}
 
 
 def read_cells(blocks: Iterable[str], separator: str, width: int, typed: bool) -> pd.DataFrame:
-    """A row for each line. If `typed`, plain numbers and ISO times do not stay text."""
+    """A row for each line.
+
+    If `typed`, plain numbers and ISO times do not stay text, and `BLANKS` among them are empty.
+    """
     columns: list[_Column] = []
     count = 0
     for block in blocks:
@@ -66,15 +70,12 @@ def _read_block(block: str, separator: str, width: int, types: list[pa.DataType]
         pyarrow.csv.ConvertOptions(
             check_utf8=False,
             column_types=dict.fromkeys(names, STRING) | dict(zip(names, types, strict=False)),
-            null_values=[""],
-            strings_can_be_null=True,
+            null_values=BLANKS,
         ),
     )
     if odd:
         others = {
-            str(c): pa.array(
-                [row[c] or None if c < len(row) else None for row in odd.values()], STRING
-            )
+            str(c): pa.array([row[c] if c < len(row) else None for row in odd.values()], STRING)
             for c in range(max(width, *map(len, odd.values())))
         }
         places = np.append(np.delete(np.arange(len(table) + len(odd)), list(odd)), list(odd))
@@ -86,7 +87,7 @@ def _read_block(block: str, separator: str, width: int, types: list[pa.DataType]
 
 def _typed_columns(block: list[pa.Array]) -> list["_Column"]:
     """Each with the type to try. Codes like 007 and clock times like 10.30 stay text."""
-    samples = [pd.Series(cells[:500].drop_null(), dtype=TEXT) for cells in block]
+    samples = [pd.Series(_blanked(cells[:500]).drop_null(), dtype=TEXT) for cells in block]
     pointed = decimal_mark(pd.concat(samples)) != ","
 
     def plain_type(cells: pd.Series) -> pa.DataType:
@@ -128,7 +129,7 @@ class _Column:
             self.text = [pa.array(self.finish()).cast(STRING)]
             self.type, self.values = STRING, bytearray()
         cells = cells.cast(STRING)
-        self.text.append(_trimmed(cells) if _may_be_padded(cells) else cells)
+        self.text.append(_trimmed(cells) if _may_be_padded(cells) else _emptied(cells))
 
     def finish(self) -> pd.Series:
         if self.type == STRING:
@@ -137,11 +138,14 @@ class _Column:
         return values.dt.tz_localize(self.zone.replace("Z", "UTC")) if self.zone else values
 
     def _plain(self, cells: pa.Array) -> np.ndarray | None:
-        """None if a cell is of another type, or spells NaN, which must be counted."""
+        """None if a cell is of another type, or is a logger's NAN, which must be counted."""
         if self.zone:
+            cells = _emptied(cells)
             if not pc.all(pc.ends_with(cells, self.zone)).as_py():
                 return None
             cells = pc.binary_slice(cells.view(pa.large_binary()), 0, -len(self.zone)).view(STRING)
+        elif cells.type == STRING:
+            cells = _blanked(cells)
         with suppress(pa.ArrowInvalid):
             values = cells.cast(self.type).to_numpy(zero_copy_only=False)
             gaps = np.count_nonzero(np.isnan(values))
@@ -156,6 +160,13 @@ def _may_be_padded(cells: pa.Array) -> bool:
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:
-    cells = pc.utf8_trim(cells, PADDING)
-    empty = pc.equal(cells, "")
+    return _emptied(pc.utf8_trim(cells, PADDING))
+
+
+def _emptied(cells: pa.Array) -> pa.Array:
+    empty = pc.equal(pc.binary_length(cells), 0)
     return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
+
+
+def _blanked(cells: pa.Array) -> pa.Array:
+    return pc.if_else(pc.is_in(cells, pa.array(BLANKS, STRING)), None, cells)
