@@ -20,8 +20,9 @@ AUDITED_ROWS = 32
 
 def prepare(table: Table, rows: Ints, new: Floats, effort: float) -> tuple[Examples, Floats]:
     """Standardise and impute the training rows and `new`, by what the training rows alone show."""
+    with warnings.catch_warnings(action="ignore"):  # scikit-learn 1.10 warns that it is needless
+        from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.exceptions import ConvergenceWarning
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.impute import IterativeImputer
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
