@@ -11,11 +11,13 @@ from scipy.stats import norm
 from networks import fitted, past_of
 from wqbench import MixtureForecast, Series
 from wqbench_models.baselines.naive import Persistence
+from wqbench_models.plus.autoregression import Autoregression
 from wqbench_models.plus.filters import recent_at_phase, trailing_median
 from wqbench_models.plus.mixture import RoundedMixture
 from wqbench_models.plus.model import GhMdnPlus
 from wqbench_models.plus.ridge import OnlineRidge, refit_times
 from wqbench_models.plus.rounding import sensor_grid
+from wqbench_models.plus.signals import Signals, Units
 
 STEPS, TRAINED = 4000, 3000
 ORIGINS = np.arange(TRAINED - 1, STEPS - 6)
@@ -73,6 +75,15 @@ def test_the_regression_ignores_spikes_and_can_carry_on_where_it_stopped():
     np.testing.assert_allclose(whole.path[-1, :, :, 0], [[1, -2, 0]] * 2, atol=0.08)
     resumed.forecasts(design[:2000], goals[:2000], 4, refit_times(2000, 2000))
     np.testing.assert_equal(resumed.forecasts(design, goals, 4, refit_times(3000, 2000)), forecasts)
+
+
+def test_a_spike_among_the_first_rows_leaves_the_regression_robust():
+    design = np.random.default_rng(0).normal(size=(1000, 2))
+    goals = design @ [[1.0], [-2.0]]
+    goals[10::170] = 1e6
+    regression = OnlineRidge.blank(np.ones(2), np.array([1]))
+    regression.forecasts(design, goals, 1, refit_times(1000, 1000))
+    np.testing.assert_allclose(regression.path[-1, :, :, 0], [[1, -2]] * 2, atol=0.25)
 
 
 @pytest.fixture(scope="module")
@@ -133,3 +144,35 @@ def test_a_long_history_is_cut_short_without_changing_the_forecast(estuary):
     assert (difference < 0.05 * forecast.crps(truth).mean(0)).all()
     alone = model.predict(data.head(ORIGINS[500] + 1), ORIGINS[500:501])
     np.testing.assert_allclose(alone.values[0], forecast.values[500], 1e-6)
+
+
+@pytest.fixture(scope="module")
+def floods():
+    """Floods of six hours. Flow is steady in each, and turbidity scatters about its power."""
+    rng, hours = np.random.default_rng(0), np.arange(STEPS)
+    sizes = rng.uniform(1, 4, STEPS).take(hours // 100) * (hours % 100 >= 94)
+    heights = 60 * sizes**1.5
+    columns = {
+        "turbidity": 5 + heights * rng.lognormal(0, 0.4, STEPS) + 0.3 * rng.normal(size=STEPS),
+        "flow": 20 + 50 * sizes + rng.normal(size=STEPS),
+    }
+    data = Series.from_frame(pd.DataFrame(columns, pd.date_range("2024", periods=STEPS, freq="h")))
+    return Signals(data, Units.of(data), 0), heights
+
+
+def test_another_variable_tells_how_high_an_excursion_will_go(floods):
+    signals, heights = floods
+    first_hours = np.arange(1594, STEPS, 100)
+    guesses = (Autoregression({}).height(signals, 0), signals.excursion.height[:, 0])
+    helped, alone = (
+        np.abs(np.log(guess[first_hours] * signals.units.change[0] / heights[first_hours])).mean()
+        for guess in guesses
+    )
+    assert helped < 0.7 * alone
+
+
+def test_volatility_forgets_an_excursion_once_it_has_ended(floods):
+    volatility = floods[0].volatility[:, 0].reshape(-1, 100)[5:]
+    before, during, after = np.median(volatility[:, [90, 98, 2]], axis=0)
+    assert during > 10 * before
+    assert after < 1.3 * before

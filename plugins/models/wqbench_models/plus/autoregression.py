@@ -51,8 +51,7 @@ class Autoregression:
         terms, penalties = map(np.array, zip(*_terms(signals, column), strict=True))
         design = np.ascontiguousarray(_trimmed(terms / scale.T).T)
         goals = np.where(signals.age[:, column, None] == 0, changes / scale, np.nan)
-        times = refit_times(signals.first + len(design), signals.units.steps)
-        refits = [max(0, time - signals.first) for time in times]
+        refits = _refits(signals)
 
         forecasts, bands = [], np.digitize(horizons, BANDS)
         for band in np.unique(bands):
@@ -64,6 +63,32 @@ class Autoregression:
                 regression.forecasts(design, goals[:, bands == band], own.max(), refits)
             )
         return np.concatenate(forecasts, axis=-1) * scale
+
+    def height(self, signals: Signals, column: int) -> Floats:
+        """How far above its median the target will be next, if its excursion goes on.
+
+        At first the excursion's own mean rests on few readings. It is corrected by a power law
+        in every variable's height, as a rating curve ties turbidity to flow.
+        """
+        length, heights, _ = signals.excursion
+        columns = [column, *signals.companions(column)]
+        away, height = signals.away[:, columns], heights[:, column]
+        logs = away * (np.log1p(np.abs(heights[:, columns])) - 3)
+        design = np.hstack([away, logs]) * 3 / (3 + length[:, [column]])
+        reached = np.diff(signals.adjusted[:, column], append=np.nan)
+        reached -= signals.to_medians[1][:, column]
+        goes_on = (np.roll(length[:, column], -1) > 1) & (height != 0)
+        goals = np.log((reached / np.where(goes_on, height, np.nan)).clip(0.2, 5))
+        regression = self.regressions.setdefault(
+            f"{column}/height", OnlineRidge.blank(np.full(design.shape[1], 0.02), np.array([1]))
+        )
+        corrections = regression.forecasts(design, goals[:, None], 1, _refits(signals))
+        return height * np.exp(corrections.mean(axis=0)[:, 0].clip(-1, 1))
+
+
+def _refits(signals: Signals) -> list[int]:
+    times = refit_times(signals.first + len(signals.level), signals.units.steps)
+    return [max(0, time - signals.first) for time in times]
 
 
 def _trimmed(terms: Floats) -> Floats:
@@ -84,19 +109,21 @@ def _terms(signals: Signals, column: int) -> Iterator[tuple[Floats, float]]:
         yield np.mean([lagged(level, day * cycle) for day in days], axis=0) - level, 1
 
     adjusted = signals.adjusted[:, column]
-    yield from ((recent(adjusted, half_life) - adjusted, 1) for half_life in (6, 24, 96))
+    calm = adjusted + signals.away[:, column] * signals.to_medians[1][:, column]
+    yield from ((recent(calm, half_life) - adjusted, 1) for half_life in (6, 24, 96))
     yield from ((distance[:, column], 1) for distance in signals.to_medians)
     for profile in signals.profiles:
         for lead in sorted({1, *(max(1, cycle // part) for part in (8, 4, 2, 1))}):
             yield lagged(profile[:, column], cycle - lead) - lagged(profile[:, column], cycle), 1
 
-    yield from ((wave, 1) for wave in _waves(signals, column))
+    yield from ((wave, 1) for wave in _calendar(signals, column))
+    yield from ((wave, 2) for wave in _waves(signals, column))
     for other in signals.companions(column):
         yield from ((term, 15) for term in _borrowed(signals, column, other))
 
 
-def _waves(signals: Signals, column: int) -> Iterator[Floats]:
-    """The calendar's harmonics, and the daily and tidal waves lately seen in the changes."""
+def _calendar(signals: Signals, column: int) -> Iterator[Floats]:
+    """The harmonics of the day and the year, and a constant."""
     series, cycle = signals.series, signals.cycle
     turns = (signals.first + np.arange(len(series))[:, None]) / [
         cycle,
@@ -106,7 +133,10 @@ def _waves(signals: Signals, column: int) -> Iterator[Floats]:
     calendar = np.exp(2j * np.pi * turns).T * signals.slow[:, column]
     yield from (*calendar.real, *calendar.imag, signals.slow[:, column])
 
-    per_hour = pd.Timedelta(hours=1) / series.step
+
+def _waves(signals: Signals, column: int) -> Iterator[Floats]:
+    """The daily and tidal waves lately seen in the changes."""
+    cycle, per_hour = signals.cycle, pd.Timedelta(hours=1) / signals.series.step
     daily = [(cycle, 2 * cycle), (cycle, 10 * cycle), (cycle / 2, 4 * cycle)]
     changes = signals.tamed(signals.change)[:, column]
     for period, half_life in daily + [(hours * per_hour, life * per_hour) for hours, life in TIDES]:

@@ -13,7 +13,8 @@ class Baseline:
     """Arrays shaped (step, horizon) or (step,), in the units of `signals`. Horizon 1 is first.
 
     `changes` and `errors` look ahead, so only `matured` may turn them into features. `noise` is
-    the recent size of one-step errors, and `scale` the size expected at each horizon.
+    the recent size of one-step errors, and `scale` the size expected at each horizon. `calm` is
+    their size outside excursions, and `height` is where an excursion is expected to go on.
     """
 
     def __init__(
@@ -27,12 +28,15 @@ class Baseline:
         self.short, self.long = linear.forecasts(signals, column, self.changes, horizons)
         self.expected = (self.short + self.long) / 2
         self.errors = self.changes - self.expected
+        self.height = linear.height(signals, column)
 
         self.shocks = np.append(0, self.errors[:-1, 0])
         sizes = np.abs(np.append(1, self.shocks[1:]))
         floor = recent(sizes, 200) / 10 + 0.02
         self.shock_sizes = [recent(sizes, half_life) + floor for half_life in (1.5, 12, 72)]
         self.noise = np.average(self.shock_sizes, axis=0, weights=(0.3, 0.5, 0.2))
+        calm = np.where(signals.disturbed[:, column], np.nan, sizes)
+        self.calm = recent(calm, 72) * 1.1 + 0.02
 
         ratios = self.matured(
             np.minimum(np.abs(self.errors) / self.noise[:, None], 8 * horizons**0.75)

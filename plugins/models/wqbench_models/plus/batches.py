@@ -12,7 +12,7 @@ from wqbench_models.plus.features import Features
 from wqbench_models.plus.network import Batch
 
 BATCH_SIZE = 128
-MIRRORED = 0.3
+MIRRORED = 0.45
 MOST_REPEATS = 4
 
 

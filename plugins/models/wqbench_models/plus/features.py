@@ -134,7 +134,7 @@ def _own(
 
 
 def _ahead(signals: Signals, column: int, baseline: Baseline, at: Index) -> Parts:
-    """Rival forecasts for each horizon, as `anchors` to lean towards, and how all have fared."""
+    """Rival forecasts (`anchors`) and scales (`rulers`) to lean towards, and how all have fared."""
     origins, horizons = at[0], baseline.horizons[at[1]]
     expected, scale = baseline.expected[at], baseline.scale[at]
     level, profile = signals.level[:, column], signals.profiles[-1][:, column]
@@ -142,12 +142,22 @@ def _ahead(signals: Signals, column: int, baseline: Baseline, at: Index) -> Part
     seasonal = profile[same_phase] - profile[(origins - signals.cycle).clip(0)]
     # Where the usual move dwarfs the error, persistence is too far away to be a steady anchor.
     damping = np.maximum(1, recent(np.abs(baseline.expected), 24)[at] / scale)
-    length, to_mean, _ = (values[origins, column] for values in signals.excursion)
+    length, height = signals.excursion.length[origins, column], baseline.height[origins]
+    away = length > 0
+    to_day, to_median = (each[origins, column] - expected for each in signals.to_medians[:2])
     anchors = [
         baseline.short[at] - baseline.long[at],
         -expected / damping,
-        *(distance[origins, column] + seasonal - expected for distance in signals.to_medians[:2]),
-        np.where(length > 0, to_mean - expected, 0),
+        to_day + seasonal,
+        to_median + seasonal,
+        away * (to_median + height),  # the excursion goes on
+        away * (to_median + seasonal),  # it ends
+    ]
+    noise = baseline.noise[origins]
+    rulers = [
+        np.log(baseline.calm[origins] / noise),
+        np.log(baseline.shock_sizes[0][origins] / noise),
+        away * np.log(np.abs(height) / noise + 0.3),
     ]
     day_before = level[same_phase] - level[(same_phase - horizons).clip(0)]
     errors = baseline.matured((baseline.errors / baseline.scale).clip(-4, 4))
@@ -164,8 +174,12 @@ def _ahead(signals: Signals, column: int, baseline: Baseline, at: Index) -> Part
         recent_at_phase(np.abs(errors) - 1, signals.cycle, 5)[same_phase, at[1]],
         np.log(baseline.growth[at] / np.sqrt(horizons)),
         np.log(horizons) - 1.5,
+        2.0 * away,
+        np.minimum(length, FRESH) / 3,
+        rulers[0],
     ]
     return {
+        "rulers": np.stack([np.broadcast_to(ruler, scale.shape) for ruler in rulers], axis=-1),
         "anchors_signed": np.stack(signed[: len(anchors)], axis=-1),
         "ahead_signed": _table(signed),
         "ahead": _table(plain),
@@ -173,4 +187,4 @@ def _ahead(signals: Signals, column: int, baseline: Baseline, at: Index) -> Part
 
 
 def _table(columns: list[Floats]) -> Floats:
-    return squash(np.stack(columns, axis=-1, dtype=np.float32))
+    return squash(np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32))

@@ -14,8 +14,10 @@ Batch = dict[str, Tensor]
 CALM, EVENT = 3, 2  # components
 COMPONENTS = CALM + EVENT
 FIRST_LOG_SCALES = (-0.7, -0.25, 0.2, -0.5, 0.5)
+# The components that start at the last two anchors: an excursion goes on, or it ends.
+GOES_ON, ENDS = (0, 1, 1, 0, 1), (0, 0, 0, 1, 0)
 HEAD = 48
-LIKELIHOOD_WEIGHT = 0.25
+LIKELIHOOD_WEIGHT = 0.4
 SHRINKAGE = 0.1
 
 
@@ -48,7 +50,8 @@ class GatedMixture(nn.Module):
         self.ahead = nn.Linear(ahead, HEAD, bias=False)
         self.cell = nn.Parameter(torch.zeros(horizons, targets * HEAD))
         self.mix = nn.Linear(HEAD, HEAD)
-        self.sizes = [CALM, EVENT, COMPONENTS, COMPONENTS, COMPONENTS * anchors, 1, 1]
+        leanings = (COMPONENTS * anchors, COMPONENTS * example["rulers"].shape[-1])
+        self.sizes = [CALM, EVENT, COMPONENTS, COMPONENTS, *leanings, 1, 1]
         self.head = nn.Linear(HEAD, sum(self.sizes))
         with torch.no_grad():
             self.station.weight.zero_()
@@ -70,15 +73,20 @@ class GatedMixture(nn.Module):
 
     def forward(self, batch: Batch) -> Output:
         outputs = torch.addmm(self.head.bias[:, None], self.head.weight, self._hidden(batch).T)
-        calm, event, shifts, log_scales, pulls, gate, gain = outputs.split(self.sizes)
+        calm, event, shifts, log_scales, pulls, powers, gate, gain = outputs.split(self.sizes)
         probability, multiplier = (gate - 2).sigmoid(), 1 + (gain + 0.7).clamp(max=6).exp()
         weights = torch.cat([calm.softmax(0) * (1 - probability), event.softmax(0) * probability])
         stretch = torch.cat([torch.ones_like(calm), multiplier.expand_as(event)])
 
-        anchors = batch["anchors_signed"].flatten(0, 2).T.contiguous()
-        means = shifts * stretch + (pulls.view(COMPONENTS, *anchors.shape) * anchors).sum(1) / 2
+        goes_on, ends = batch["anchors_signed"][..., -2:].unbind(-1)
+        means = shifts * stretch + _leaning(pulls, batch["anchors_signed"])
+        means = means.addr(
+            outputs.new_tensor(GOES_ON), (goes_on / batch["horizon"][..., None]).flatten()
+        )
+        means = means.addr(outputs.new_tensor(ENDS), ends.flatten())
         grid, last = batch["grid"].flatten(), batch["last_signed"].flatten()
         log_scales = log_scales + outputs.new_tensor(FIRST_LOG_SCALES)[:, None]
+        log_scales = log_scales + _leaning(powers, batch["rulers"])
         scales = log_scales.clamp(-8, 4).exp() * stretch + (0.01 + 0.15 * grid)
         departure = (shifts * shifts).mean(0) + (pulls * pulls).mean(0)
         error = RoundedMixture(weights, means, scales, grid, last)
@@ -96,6 +104,12 @@ class GatedMixture(nn.Module):
 
     def _drop(self, values: Tensor, rate: float) -> Tensor:
         return drop(values, rate) if self.training else values
+
+
+def _leaning(amounts: Tensor, towards: Tensor) -> Tensor:
+    """Each component's weighted sum over the last axis of `towards`: (component, cell)."""
+    towards = towards.flatten(0, 2).T.contiguous()
+    return (amounts.view(COMPONENTS, *towards.shape) * towards).sum(1) / 2
 
 
 def _joined(batch: Batch, name: str) -> Tensor:

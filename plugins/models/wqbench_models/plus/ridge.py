@@ -74,7 +74,9 @@ class OnlineRidge:
         return self._solve()
 
     def _huber_weights(self, misses: Floats) -> Floats:
-        usual = self.usual_miss if self.usual_miss.any() else misses.mean(keepdims=True)
+        usual = self.usual_miss
+        if not usual.any():  # a spike among the first rows must not set the standard
+            usual = np.minimum(misses, 5 * np.median(misses) + 1).mean(keepdims=True)
         latest = np.minimum(misses, 5 * usual + 0.01).mean()
         self.usual_miss = latest + 0.5 ** (len(misses) / 200) * (usual - latest)
         return 1 / np.maximum(misses / (self.usual_miss + 1e-3), 1)

@@ -31,12 +31,12 @@ class Units(NamedTuple):
 class Excursion(NamedTuple):
     """How a storm or a fouled sensor is holding each variable far from its median.
 
-    `length` counts its steps so far, and `to_mean` leads from the present level to its mean.
+    `length` counts its steps so far, and `height` is its mean so far above the median.
     `depth` is the way back to the median, in units of the usual distance.
     """
 
     length: Ints
-    to_mean: Floats
+    height: Floats
     depth: Floats
 
     @classmethod
@@ -46,7 +46,7 @@ class Excursion(NamedTuple):
         start = np.maximum.accumulate(np.where(np.abs(depth) > 6, 0, steps))
         total, length = np.cumsum(level, axis=0), steps - start
         mean = (total - np.take_along_axis(total, start, axis=0)) / np.maximum(length, 1)
-        return cls(length, np.where(length > 0, mean - level, 0), depth)
+        return cls(length, np.where(length > 0, mean - level - to_median, 0), depth)
 
 
 class Signals:
@@ -55,6 +55,8 @@ class Signals:
     `now` is the last reading, carried along the daily cycle through a short gap. `level` sums
     its changes, but for the jumps across long gaps, which say nothing of the next hours.
     `profiles` are the daily cycle by two memories, and `adjusted` is `level` without it.
+    `away` marks the steps of an excursion, and `disturbed` the step that ends it too. Once it
+    has ended, `volatility` forgets it.
     """
 
     def __init__(self, series: Series, units: Units, first: int) -> None:
@@ -69,7 +71,6 @@ class Signals:
         sizes = np.abs(changes)
         sizes[0] = 1
         self.slow = recent(sizes, 200) + 0.05
-        self.volatility = recent(sizes, 12) + self.slow / 10 + 0.02
         self.fast = recent(sizes, 2) + self.slow / 10 + 0.02
 
         self.now = series.filled(units.centre) / units.change + self._drift(self.tamed(changes))
@@ -85,6 +86,11 @@ class Signals:
         self.to_medians = [trailing_median(self.adjusted, n) - self.adjusted for n in windows]
         self.excursion = Excursion.of(self.adjusted, self.to_medians[1])
 
+        self.away = self.excursion.length > 0
+        self.disturbed = np.logical_or(self.away, lagged(1.0 * self.away, 1))
+        calm = np.where(self.disturbed, np.nan, sizes)
+        self.volatility = np.where(self.away, _volatility(sizes), _volatility(calm))
+
     def tamed(self, changes: Floats) -> Floats:
         """Changes with their spikes cut off."""
         return changes.clip(-5 * self.slow, 5 * self.slow)
@@ -99,3 +105,7 @@ class Signals:
         total = np.cumsum(usual * ((self.age > 0) & (self.age <= self.cycle)), axis=0)
         last_read = (np.arange(len(total))[:, None] - self.age).clip(0).astype(int)
         return total - np.take_along_axis(total, last_read, axis=0)
+
+
+def _volatility(sizes: Floats) -> Floats:
+    return recent(sizes, 12) + recent(sizes, 200) / 10 + 0.025
