@@ -54,7 +54,8 @@ class GhMdnPlus(Forecaster):
         picks = np.tile(np.arange(len(self.horizons)), (len(origins), 1))
         found = self._features(history, origins, picks, deepcopy(self.linear))
         errors, gate, gain = self._run(tensors(found, self.horizons, picks, self.device))
-        values = found.base[..., None] + found.scale[..., None] * errors
+        values = found.scale[..., None] * errors
+        values += found.base[..., None]
         readings = as_readings(values, history.select(self.targets), origins)
         diagnostics = {"event_probability": gate[..., 0], "multiplier": gain[..., 0]}
         return QuantileForecast(LEVELS, readings, diagnostics=diagnostics)

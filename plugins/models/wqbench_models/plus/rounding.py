@@ -30,8 +30,12 @@ def as_readings(quantiles: Floats, targets: Series, origins: Ints) -> Floats:
     grid = np.stack([sensor_grid(column)[origins] for column in targets.values.T], axis=-1)
     grid = np.maximum(grid, PRECISION)[:, None, :, None]
     last = targets.filled(0.0)[origins][:, None, :, None]
-    whole = np.sort((quantiles - last) / grid).round()
+    whole = quantiles - last  # large, so it is changed in place from here on
+    whole /= grid
+    whole.round(out=whole).sort()
     # The outermost levels keep a small chance for a move, even where none is expected.
     whole[..., 0] = np.minimum(whole[..., 0], whole[..., 1] - 1)
     whole[..., -1] = np.maximum(whole[..., -1], whole[..., -2] + 1)
-    return bounded(last + whole * grid, targets)
+    whole *= grid
+    whole += last
+    return bounded(whole, targets)
