@@ -146,8 +146,14 @@ def _waves(signals: Signals, column: int) -> Iterator[Floats]:
 
 
 def _borrowed(signals: Signals, column: int, other: int) -> Floats:
-    """Another variable's recent moves, in the target's units."""
-    level = signals.level[:, other]
-    moves = [level - lagged(level, steps) for steps in (1, 4, signals.cycle)]
+    """Another variable's recent moves, in the target's units.
+
+    The way back from an excursion is left out: it would dwarf the volatility, which is calm again.
+    """
+    level, away = signals.level[:, other], 1.0 * signals.away[:, other]
+    moves = [
+        np.where(lagged(away, steps) > away, 0, level - lagged(level, steps))
+        for steps in (1, 4, signals.cycle)
+    ]
     ratio = signals.volatility[:, column] / signals.volatility[:, other]
     return ratio * np.array([*moves, signals.to_medians[0][:, other]])
