@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from wqbench import Arrays, Floats, Forecaster, Ints, MixtureForecast, Past, Series
+from wqbench_models.baselines.empirical import truths
 from wqbench_models.bayes_cnn.blocks import (
     MOST_POSITIONS,
     Architecture,
@@ -84,8 +85,8 @@ class Encoding:
     def labels(self, series: Series) -> Floats:
         """Shaped (step, horizon, target), NaN where the truth is unknown or the origin stale."""
         last, unit = self.origin_and_unit(series)
-        changes = (series.ahead(self.horizons)[..., self.targets] - last) / unit
-        return np.where(series.age()[:, None, self.targets] < 24, changes.clip(-100, 100), np.nan)
+        changes = (truths(series, self.horizons)[..., self.targets] - last) / unit
+        return changes.clip(-100, 100)
 
     def _unbounded_inputs(self, series: Series) -> Floats:
         features = self.conditioning.features(with_dry_gaps(series, self.names))

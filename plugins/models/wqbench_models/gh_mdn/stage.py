@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from wqbench import Arrays, Bools, Floats, Ints, Past, Series, derive_seed
+from wqbench_models.baselines.empirical import truths
 from wqbench_models.gh_mdn.recipe import BATCHES_PER_EPOCH, Budget, Settings
 from wqbench_models.gh_mdn.views import ConditionedView, MinMaxView, View
 from wqbench_models.neural.layers import Recurrent, dense
@@ -19,7 +20,6 @@ from wqbench_models.neural.segments import Batch, Layout, Segments
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle, Plateau, train
 
-STALE = 24  # steps without a reading after which an origin teaches nothing
 AMPLE = 8000  # labelled steps; fewer get less training, or they would be learned by heart
 HEAD_PACE = 6  # with a slow output layer, the LSTM saturates to stand in for its bias
 
@@ -104,10 +104,10 @@ class Stage(Settings):
     def errors(self, past: Past, forecast: Callable[[Series, Ints], Floats]) -> Floats:
         """Readings minus a forecast, NaN in cells that teach nothing: (step, horizon, target)."""
         targets = past.series.select(past.targets)
-        errors = targets.ahead(past.horizons) - forecast(past.series, np.arange(len(targets)))
+        errors = truths(targets, past.horizons) - forecast(past.series, np.arange(len(targets)))
         if not self.fast:
             errors[: self.layout.burn_in] = np.nan  # the paper uses whole windows only
-        return np.where(targets.age()[:, None] < STALE, errors, np.nan)
+        return errors
 
     def in_training(self, past: Past) -> Bools:
         """Whether each label may be trained on: (step, horizon, 1)."""
