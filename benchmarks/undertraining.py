@@ -15,10 +15,10 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 import wqbench
-from wqbench_models import gh_mdn, rivals
+from wqbench_models import gh_mdn, neural_baselines
 
 RESULTS = Path(__file__).parent / "results" / "undertraining.json"
-MODELS = [spec.name for spec in gh_mdn.SPECS + rivals.SPECS]
+MODELS = [spec.name for spec in gh_mdn.SPECS + neural_baselines.SPECS]
 
 
 def crps(dataset, fold, effort):

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 import wqbench
 from datasets.station_files import hourly, write
 from wqbench.cli import app
-from wqbench.relations import correlations, lead_lag
+from wqbench.data.correlations import correlations, lead_lag
 
 
 def printed(*arguments):

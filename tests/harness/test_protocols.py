@@ -9,10 +9,10 @@ from sklearn.model_selection import TimeSeriesSplit
 import wqbench
 from toys import Last, pooled, river, series
 from wqbench import InputError
-from wqbench.benchmark import make_task
-from wqbench.options import Options
 from wqbench.protocols import built_in
+from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol
+from wqbench.tasks.making import make_task
 
 
 def task_for(data, protocol="standard", **options):

@@ -4,9 +4,9 @@ from scipy import signal, stats
 from statsmodels.stats.contingency_tables import mcnemar as reference_mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from wqbench.significance.outcome import holm
-from wqbench.significance.paired import corrected_t, mcnemar, wilcoxon
-from wqbench.significance.serial import diebold_mariano, skill_interval
+from wqbench.evaluation.significance.outcome import holm
+from wqbench.evaluation.significance.paired import corrected_t, mcnemar, wilcoxon
+from wqbench.evaluation.significance.serial import diebold_mariano, skill_interval
 
 
 def autoregressive(rng, correlation, shape):

@@ -12,9 +12,9 @@ import torch
 from networks import fitted, past_of
 from toys import river, series
 from wqbench import Series
-from wqbench_models import baselines, plus
+from wqbench_models import baselines, gh_mdn_plus
 
-KINDS = {spec.name: resolve_name(spec.path) for spec in [*baselines.SPECS, plus.SPECS[0]]}
+KINDS = {spec.name: resolve_name(spec.path) for spec in [*baselines.SPECS, gh_mdn_plus.SPECS[0]]}
 every_model = pytest.mark.parametrize("name", KINDS)
 
 

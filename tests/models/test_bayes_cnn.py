@@ -11,7 +11,7 @@ from wqbench import Examples
 from wqbench_models.bayes_cnn.blocks import Convolution, DynamicFusion, SelfAttention
 from wqbench_models.bayes_cnn.classifier import BayesCnnClassifier
 from wqbench_models.bayes_cnn.posterior import Posterior, bayesian
-from wqbench_models.neural.segments import Layout, Segments
+from wqbench_models.neural.segments import Segments, SegmentShape
 from wqbench_models.neural.training import OneCycle
 
 
@@ -75,7 +75,7 @@ def test_the_posterior_of_a_slope_matches_the_closed_form():
             return self.slope * inputs[:, 0, 0]
 
     x, posterior = np.linspace(-1, 1, 30), Posterior(Slope())
-    batches = Segments(x[:, None], 2 * x, Layout(0, 1), 30, "cpu")
+    batches = Segments(x[:, None], 2 * x, SegmentShape(0, 1), 30, "cpu")
     posterior.fit(lambda y: Normal(y, 1.0), batches, 1.0, OneCycle(0.05, 600, clip=None), 1.0)
     slopes = posterior.sampler(2000, seed=0)(torch.ones(1, 1, 1))
     precision = x @ x + 1 / 0.3**2

@@ -10,7 +10,7 @@ import wqbench
 from networks import past_of
 from toys import river
 from wqbench import MixtureForecast, Series
-from wqbench_models.plus.blend import MEMBERS, Blend
+from wqbench_models.gh_mdn_plus.blend import MEMBERS, Blend
 
 HORIZONS = (1, 6)
 ORIGINS = np.arange(99, 1500)

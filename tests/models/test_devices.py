@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_leaves
 from networks import fitted, past_of
 from toys import series
 from wqbench import Examples
-from wqbench_models import gh_mdn, rivals
+from wqbench_models import gh_mdn, neural_baselines
 from wqbench_models.bayes_cnn.classifier import BayesCnnClassifier
 from wqbench_models.bayes_cnn.forecaster import BayesCnnForecaster
 from wqbench_models.classifiers.networks import Ann, Lstm
@@ -21,7 +21,7 @@ from wqbench_models.gh_mdn.end_to_end import GhMdnEndToEnd
 from wqbench_models.neural import layers
 from wqbench_models.neural.training import local_pyro
 
-KINDS = [resolve_name(spec.path) for spec in gh_mdn.SPECS + rivals.SPECS]
+KINDS = [resolve_name(spec.path) for spec in gh_mdn.SPECS + neural_baselines.SPECS]
 STAND_INS = {"item": 1.0, "__float__": 1.0, "__bool__": False}
 
 

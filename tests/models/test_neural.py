@@ -10,7 +10,7 @@ from torch import nn
 from toys import series
 from wqbench_models.neural.inputs import DAY, Conditioning, clock
 from wqbench_models.neural.layers import Recurrent, drop
-from wqbench_models.neural.segments import Layout, Segments
+from wqbench_models.neural.segments import Segments, SegmentShape
 from wqbench_models.neural.training import OneCycle, Plateau, negative_elbo, train
 
 STEPS = np.arange(200.0)[:, None]
@@ -39,7 +39,9 @@ def test_clock_follows_the_hour_and_the_weekday():
     np.testing.assert_allclose(clock(data, DAY, pd.Timedelta(weeks=1)), expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("layout", [Layout(9, 1), Layout(4, 16), Layout(0, 7), Layout(30, 300)])
+@pytest.mark.parametrize(
+    "layout", [SegmentShape(9, 1), SegmentShape(4, 16), SegmentShape(0, 7), SegmentShape(30, 300)]
+)
 def test_a_pass_scores_every_known_label_beside_its_own_input(layout):
     labels = np.where((STEPS > 40) & (STEPS < 120), np.nan, STEPS)
     seen = []
@@ -52,20 +54,20 @@ def test_a_pass_scores_every_known_label_beside_its_own_input(layout):
 
 
 def test_no_labels_give_no_batches():
-    segments = Segments(STEPS, STEPS * np.nan, Layout(4, 16), batch_size=4, device="cpu")
+    segments = Segments(STEPS, STEPS * np.nan, SegmentShape(4, 16), batch_size=4, device="cpu")
     assert not segments
     assert list(segments) == []
 
 
 def test_an_output_sums_its_own_block_and_burn_in():
-    layout, origins = Layout(burn_in=3, scored=10), np.array([10, 19, 57, 199])
+    layout, origins = SegmentShape(burn_in=3, scored=10), np.array([10, 19, 57, 199])
     outputs = layout.run(lambda x: x.cumsum(dim=1)[:, 3:], STEPS, origins, "cpu")
     assert outputs[:, 0].tolist() == [sum(range(t // 10 * 10 - 3, t + 1)) for t in origins]
 
 
 def test_an_output_does_not_depend_on_the_other_origins():
     network = Recurrent(2, [32, 16], dropout=0.3, burn_in=8, bfloat16=True).eval()
-    inputs, layout = np.random.default_rng(0).normal(size=(3000, 2)), Layout(8, 16)
+    inputs, layout = np.random.default_rng(0).normal(size=(3000, 2)), SegmentShape(8, 16)
     together = layout.run(network, inputs, np.arange(3000), "cpu")
     for origin in (0, 17, 2999):
         alone = layout.run(network, inputs[: origin + 1], np.array([origin]), "cpu")

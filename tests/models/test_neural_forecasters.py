@@ -11,9 +11,9 @@ import pytest
 import wqbench
 from networks import fitted, past_of
 from toys import river, series
-from wqbench_models import gh_mdn, rivals
+from wqbench_models import gh_mdn, neural_baselines
 
-KINDS = {spec.name: resolve_name(spec.path) for spec in gh_mdn.SPECS + rivals.SPECS}
+KINDS = {spec.name: resolve_name(spec.path) for spec in gh_mdn.SPECS + neural_baselines.SPECS}
 RECIPES = ("fast", "paper")
 BRIEF = {"effort": 0.01}
 

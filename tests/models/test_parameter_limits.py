@@ -12,7 +12,7 @@ from wqbench_models.classifiers.shallow import NearestNeighbours
 from wqbench_models.gh_mdn.baseline import Lstm
 from wqbench_models.gh_mdn.end_to_end import GhMdnEndToEnd
 from wqbench_models.gh_mdn.gate import Gate
-from wqbench_models.rivals.m2p import M2p, M2pMdn
+from wqbench_models.neural_baselines.m2p import M2p, M2pMdn
 
 FORECASTERS = {
     "gh-mdn": "window batch_size components multiplier baseline_units residual_units_1 "

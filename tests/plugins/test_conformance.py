@@ -10,9 +10,9 @@ import pytest
 from typer.testing import CliRunner
 
 import wqbench
+from wqbench.api.conformance.suite import examine
 from wqbench.cli import app
-from wqbench.conformance.suite import examine
-from wqbench.jobs.backends import InProcess
+from wqbench.execution.workers.backends import InProcess
 
 
 class Sound(wqbench.Forecaster):
@@ -281,7 +281,7 @@ def test_a_mistake_in_a_file_is_named_with_its_line(tmp_path, base, body, messag
     [("idea.py:Idea", 1, "1 failed."), ("file", 0, "Nothing could be checked.")],
 )
 def test_the_command_sums_up(tmp_path, monkeypatch, name, status, last):
-    monkeypatch.setattr("wqbench.conformance.suite.open_backend", lambda _: InProcess())
+    monkeypatch.setattr("wqbench.api.conformance.suite.open_backend", lambda _: InProcess())
     (tmp_path / "idea.py").write_text("1 / 0")
     result = CliRunner().invoke(app, ["check", name])
     assert result.exit_code == status

@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 import wqbench
 from plugins.installing import PIP_INSTALL
+from wqbench.api.scaffold.package import write_package
 from wqbench.cli import app
-from wqbench.scaffold.package import write_package
 
 NAMES = {"model": "first-try", "dataset": "My_Pond", "metric": "error90"}
 

@@ -92,7 +92,7 @@ def test_a_stopped_run_leaves_nothing_running_on_the_cluster(address, tmp_path, 
 
 
 def test_a_scheduler_that_does_not_answer_is_bad_input(monkeypatch):
-    monkeypatch.setattr("wqbench.jobs.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("wqbench.execution.workers.cluster.CONNECT_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         for address in (f"tcp://127.0.0.1:{silent.getsockname()[1]}", NOWHERE):
             with pytest.raises(wqbench.InputError, match="No Dask scheduler answers"):

@@ -11,11 +11,12 @@ from filelock import FileLock
 
 import wqbench
 from runner.support import NOWHERE, all_gone, family_in, model, run, start, wait_until
-from wqbench.jobs.backends import Work, WorkFailed
-from wqbench.jobs.pool import Pool
-from wqbench.jobs.resources import container_limit, memory_budget
-from wqbench.jobs.store import Store
-from wqbench.results import log_name
+from wqbench.execution.store import Store
+from wqbench.execution.workers.backends import Work, WorkFailed
+from wqbench.execution.workers.pool import Pool
+from wqbench.execution.workers.resources import container_limit, memory_budget
+from wqbench.fingerprint.keys import fingerprint
+from wqbench.results.run_folder import log_name
 
 FAILURES = {
     "Raises": ("failed", "the pump is broken"),
@@ -36,7 +37,7 @@ class Call(Work):
 
 
 def call(pool, function):
-    return pool.call(Call(function, versions={}, owner=""))
+    return pool.call(Call(function, versions=fingerprint(function).versions, owner=""))
 
 
 def test_every_kind_of_failure_fails_alone(tmp_path, monkeypatch, install):
@@ -144,7 +145,7 @@ def test_a_containers_limit_is_found(tmp_path, membership, limits):
 
 def test_the_budget_stays_within_a_containers_limit(monkeypatch):
     limit = psutil.Process().memory_info().rss + 2**29
-    monkeypatch.setattr("wqbench.jobs.resources.container_limit", lambda: limit)
+    monkeypatch.setattr("wqbench.execution.workers.resources.container_limit", lambda: limit)
     assert 2**28 < memory_budget() < 2**29
     monkeypatch.setenv("WQBENCH_MEMORY_GIB", "lots")
     with pytest.raises(wqbench.InputError, match="positive number"):

@@ -12,8 +12,8 @@ import pytest
 
 import wqbench
 from runner.support import SABOTEURS, run, statuses
-from wqbench.jobs import sources
-from wqbench.jobs.keys import digest, fingerprint
+from wqbench.fingerprint import sources
+from wqbench.fingerprint.keys import digest, fingerprint
 from wqbench.plugins.loose import class_in_file
 
 IDEAS = """
@@ -108,7 +108,7 @@ def test_keys_are_the_same_in_another_process_and_from_site_packages(ideas, tmp_
     for package in ("wqbench", "wqbench_models"):
         (site / package).symlink_to(Path(importlib.import_module(package).__file__).parent)
     script = (
-        "from wqbench.jobs.keys import digest\n"
+        "from wqbench.fingerprint.keys import digest\n"
         "from wqbench.plugins.loose import class_in_file\n"
         "from wqbench_models.baselines import naive\n"
         "assert 'site-packages' in naive.__file__\n"

@@ -8,8 +8,8 @@ import pandas as pd
 import psutil
 
 from runner.support import all_gone, model, run, start, wait_until
-from wqbench.files import csv_text
 from wqbench.plugins.loose import class_in_file
+from wqbench.results.csv_text import csv_text
 
 KILLS = int(os.environ.get("WQBENCH_TEST_KILLS", "2"))
 MODELS = [model("Slow[seconds=0.1,scale=[1,2]]"), "climatology"]

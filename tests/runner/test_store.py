@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 import wqbench
 from runner.support import model, run, statuses
 from wqbench.cli import app
-from wqbench.files import write_together
-from wqbench.jobs.store import Store, Stored
+from wqbench.core.files import write_together
+from wqbench.execution.store import Store, Stored
 
 ENTRY = Stored({"seconds": 1.5}, {"file": np.arange(6.0), "a/b": np.array(2)})
 

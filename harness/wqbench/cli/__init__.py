@@ -19,7 +19,7 @@ from wqbench.cli import (
     run,
 )
 from wqbench.cli.terminal import complain
-from wqbench.errors import ContractError, InputError
+from wqbench.core.errors import ContractError, InputError
 
 app = typer.Typer(
     help="Benchmark probabilistic water-quality forecasters and potability classifiers.",

@@ -7,9 +7,9 @@ import typer
 
 from wqbench.cli import options as o
 from wqbench.cli.terminal import say, show_table
-from wqbench.errors import InputError
-from wqbench.jobs import upkeep
-from wqbench.locations import cache_dir
+from wqbench.core.errors import InputError
+from wqbench.core.locations import cache_dir
+from wqbench.execution import pruning
 
 DEFAULT_DAYS = 30
 
@@ -21,7 +21,7 @@ def show(context: typer.Context, as_json: o.Json = False) -> None:
     """Show the cache of fits, forecasts, scores and downloads, or prune it."""
     if context.invoked_subcommand:
         return
-    usage = upkeep.usage(cache_dir())
+    usage = pruning.usage(cache_dir())
     if as_json:
         shelves = {shelf: total._asdict() for shelf, total in usage.items()}
         typer.echo(json.dumps({"folder": str(cache_dir()), **shelves}, indent=1))
@@ -47,7 +47,7 @@ def prune(
         raise InputError("--older-than and --max-size must be numbers, zero or more.")
     if older_than is None and max_size is None:
         older_than = DEFAULT_DAYS
-    removed = upkeep.prune(cache_dir(), older_than, 0 if everything else max_size)
+    removed = pruning.prune(cache_dir(), older_than, 0 if everything else max_size)
     say(f"Removed {removed.files:,} files, {_size(removed.bytes)}.")
 
 

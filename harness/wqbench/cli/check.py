@@ -16,7 +16,7 @@ def check(
     verbose: Annotated[bool, typer.Option("--verbose", help="Print tracebacks.")] = False,
 ) -> None:
     """Run the conformance checks on a model, a dataset or a metric."""
-    from wqbench.conformance.suite import examine
+    from wqbench.api.conformance.suite import examine
 
     plugin, counts = None, Counter[str]()
     for finding in examine(name, in_process=False, timeout=timeout):

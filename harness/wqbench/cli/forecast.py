@@ -9,10 +9,10 @@ import typer
 import wqbench
 from wqbench.cli import options as o
 from wqbench.cli.terminal import console, say, show_table
-from wqbench.errors import InputError
+from wqbench.core.errors import InputError
 
 if TYPE_CHECKING:
-    from wqbench.applying.outlook import Outlook
+    from wqbench.api.forecast import Outlook
 
 Model = Annotated[str, typer.Option(metavar="NAME", help="A model, or file.py:Class.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="The CSV. Default: under runs/.")]
@@ -49,7 +49,7 @@ def forecast(
     timeout: o.Timeout = None,
 ) -> None:
     """Forecast each step from the last reading, with calibrated intervals."""
-    from wqbench.results import slug
+    from wqbench.results.run_folder import slug
 
     _check_out(out, dataset, data)
     with console(stderr=True).status("Fitting and forecasting"):
@@ -99,8 +99,9 @@ def classify(
     timeout: o.Timeout = None,
 ) -> None:
     """Fit a classifier to a labelled table and give the class probabilities of new samples."""
-    from wqbench.files import csv_text, write_text
-    from wqbench.results import slug
+    from wqbench.core.files import write_text
+    from wqbench.results.csv_text import csv_text
+    from wqbench.results.run_folder import slug
     from wqbench.tasks.classification.task import CAUTION
 
     _check_out(out, dataset, data, samples)
@@ -115,7 +116,7 @@ def classify(
 
 
 def _check_out(out: Path | None, *inputs: str | Path | None) -> None:
-    from wqbench.files import require_writable
+    from wqbench.core.files import require_writable
 
     if out and out.is_dir():
         raise InputError(f"--out {out} is a folder. Name a CSV file.")

@@ -8,7 +8,7 @@ import typer
 import wqbench
 from wqbench.cli import options as o
 from wqbench.cli.terminal import complain, say
-from wqbench.errors import InputError, describe
+from wqbench.core.errors import InputError, describe
 
 CONFIG = "Each board's name, with its options of `wqbench run`."
 OUT = "Where the boards go. Default: beside the config."
@@ -26,8 +26,8 @@ def leaderboards(
 ) -> None:
     """Make the published leaderboards and their index. A board that fails stays as it was."""
     from wqbench.cli.progress import showing_progress
-    from wqbench.files import require_writable
-    from wqbench.plugins.syntax import split
+    from wqbench.core.files import require_writable
+    from wqbench.core.notation import split
     from wqbench.reports import prose, publishing
 
     if protocol and not out:

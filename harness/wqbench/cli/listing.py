@@ -7,7 +7,7 @@ import typer
 
 from wqbench.cli import options as o
 from wqbench.cli.terminal import show_table
-from wqbench.errors import InputError, suggest
+from wqbench.core.errors import InputError, suggest
 from wqbench.plugins.registry import Plugin, discover
 from wqbench.protocols import built_in
 

@@ -18,7 +18,7 @@ def new_plugin(
     ] = Path(),
 ) -> None:
     """Write an installable plugin package with a working example, a test and a README."""
-    from wqbench.scaffold.package import write_package
+    from wqbench.api.scaffold.package import write_package
 
     folder = write_package(kind, name, parent)
     say(f"Wrote {folder}. Next:")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich import progress as bars
 
 from wqbench.cli.terminal import console, plain, say
-from wqbench.runner import Progress
+from wqbench.execution.progress import Progress
 
 SUCCESS = ("done", "cached")
 

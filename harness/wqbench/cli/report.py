@@ -18,11 +18,11 @@ def report(
     mix: Annotated[bool, typer.Option("--mix", help=MIX)] = False,
 ) -> None:
     """Rebuild the pages of runs. Of several, also compare the models across datasets."""
-    from wqbench.files import write_together
-    from wqbench.jobs.keys import digest
+    from wqbench.api.results import Results
+    from wqbench.core.files import write_together
+    from wqbench.fingerprint.keys import digest
     from wqbench.reports.overall import METHOD, Outcome, Overall
     from wqbench.reports.pages import pages
-    from wqbench.results import Results
 
     distinct = {folder.resolve(): folder for folder in folders}.values()
     outcomes = {}

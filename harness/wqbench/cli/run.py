@@ -10,7 +10,7 @@ from wqbench.cli import options as o
 from wqbench.cli.terminal import console, say, show_table
 
 if TYPE_CHECKING:
-    from wqbench.results import Results
+    from wqbench.api.results import Results
 
 MODELS = r"all, names, 'name\[key=value]', 'name\[key=\[a,b]]' to sweep, or file.py:Class."
 DISPENSABLE = ["F1", "Event skill", "p vs {reference}", "Log loss", "Unsafe called safe"]
@@ -54,7 +54,7 @@ def run(
 ) -> None:
     """Benchmark models on a dataset and write a leaderboard."""
     from wqbench.cli.progress import showing_progress
-    from wqbench.files import require_writable
+    from wqbench.core.files import require_writable
 
     require_writable(out or Path("runs"))
     try:

@@ -1,6 +1,10 @@
 """The base class of dataset plugins."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
 
 from wqbench.core.model import Model
 from wqbench.core.series import Series
@@ -21,6 +25,14 @@ class Dataset(ABC):
     def survey(self) -> Summary | None:
         """Describe data that `load` refuses until the user chooses, such as several stations."""
         return None
+
+    def read_samples(self, source: Path | pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+        """The named features of unlabelled samples, as numbers and in that order, for `classify`.
+
+        Define it if new samples come in a format of the dataset's own. Otherwise they are read
+        as `--dataset PATH --label COLUMN` reads a table.
+        """
+        raise NotImplementedError
 
     def oracle(self) -> Model | None:
         """A generator's own predictive distribution, shown as an unranked reference row."""

@@ -1,6 +1,5 @@
 """Aggregation of time-stamped readings onto a regular grid, using no later reading."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Floats, Ints
+from wqbench.core.durations import parse_duration, spell_duration
+from wqbench.core.errors import InputError
 from wqbench.core.variables import Variable
-from wqbench.errors import InputError
 
 MOST_STEPS = 2_000_000
 MOST_CELLS = 50_000_000
@@ -51,22 +51,13 @@ def onto_grid(
     if count > (most := min(MOST_STEPS, MOST_CELLS // max(1, len(variables)))):
         raise InputError(
             f"From {_stamp(times[0])} to {_stamp(times[-1])} are {count:,} steps of "
-            f"{spell_step(_length(width))}, and the limit is {most:,}. Choose a longer --step."
+            f"{spell_duration(_length(width))}, and the limit is {most:,}. Choose a longer --step."
         )
     edges = np.searchsorted(times, np.arange(first - 1, last + 1) * width + phase + jitter, "right")
     values = np.empty((count, len(variables)))
     for column, (variable, (_, readings)) in enumerate(zip(variables, frame.items(), strict=True)):
         values[:, column] = _aggregate(readings, edges, variable.accumulates)
     return Grid(values, _stamp(first * width + phase), _length(width))
-
-
-def spell_step(step: pd.Timedelta) -> str:
-    """The step as --step takes it: 15min, 1h, 7d."""
-    seconds = step.total_seconds()
-    for unit, size in (("d", 86_400), ("h", 3600), ("min", 60)):
-        if seconds % size == 0:
-            return f"{seconds / size:.0f}{unit}"
-    return f"{seconds:g}s"
 
 
 def _clock(index: pd.Index) -> Ints:
@@ -81,13 +72,8 @@ def _clock(index: pd.Index) -> Ints:
 
 
 def _parse_step(step: str | pd.Timedelta) -> int:
-    length = step
-    if isinstance(step, str):
-        # pandas wants capitals for days and weeks, and would read a bare number as nanoseconds.
-        text = re.sub(r"(?<=[\d ])[dw]\b", lambda unit: unit[0].upper(), step.strip().lower())
-        spelt = re.fullmatch(r"(\d[\d.]* ?[a-zA-Z]+ ?)+([\d:]+)?", text)
-        length = pd.to_timedelta(text, errors="coerce") if spelt else pd.NaT
-    if not _length(SECOND) <= length <= _length(12 * MONTH + DAY):
+    length = parse_duration(step) if isinstance(step, str) else step
+    if length is None or not _length(SECOND) <= length <= _length(12 * MONTH + DAY):
         raise InputError(
             f"'{step}' is not a usable step. Give a length from a second to a year, "
             "such as 15min, 1h or 1d."

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Bools, Floats
+from wqbench.core.errors import InputError, suggest
 from wqbench.core.grid import onto_grid
 from wqbench.core.summary import Summary
 from wqbench.core.variables import Variable
-from wqbench.errors import InputError, suggest
 
 DAY = pd.Timedelta(days=1)
 
@@ -110,10 +110,16 @@ class Series:
         values = pd.DataFrame(self.values).ffill().to_numpy()
         return np.where(np.isnan(values), before_first, values)
 
-    def ahead(self, horizons: Sequence[int]) -> Floats:
-        """The reading each horizon after each step: (step, horizon, variable), NaN if unknown."""
+    def ahead(self, horizons: Sequence[int], staleness: int | None = None) -> Floats:
+        """The reading each horizon after each step: (step, horizon, variable), NaN if unknown.
+
+        With `staleness`, it is also NaN from steps at which the last reading is that old.
+        """
         padded = np.pad(self.values, ((0, max(horizons)), (0, 0)), constant_values=np.nan)
-        return np.stack([padded[horizon : horizon + len(self)] for horizon in horizons], axis=1)
+        ahead = np.stack([padded[horizon : horizon + len(self)] for horizon in horizons], axis=1)
+        if staleness is None:
+            return ahead
+        return np.where(self.age()[:, None] < staleness, ahead, np.nan)
 
     def resolution(self) -> Floats:
         """Each sensor's rounding step: the usual gap between neighbouring distinct readings."""

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Floats, Ints
+from wqbench.core.errors import InputError, suggest
 from wqbench.core.summary import Summary
-from wqbench.errors import InputError, suggest
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,11 +35,21 @@ class Past(Training):
     horizons: tuple[int, ...]
     validation_start: int
     train_on_validation: bool = True
+    staleness: int = 24
+    """Forecasts from a reading that is this many steps old are not scored."""
 
     @property
     def trainable(self) -> Series:
         """The part of the series that parameters and scalers may be fitted to."""
         return self.series if self.train_on_validation else self.series.head(self.validation_start)
+
+    @property
+    def labels(self) -> Floats:
+        """What to forecast from each step of `trainable`, shaped (step, horizon, target).
+
+        It is NaN wherever the protocol would not score a forecast.
+        """
+        return self.trainable.select(self.targets).ahead(self.horizons, self.staleness)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

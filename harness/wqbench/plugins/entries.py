@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from wqbench.core.errors import ContractError, InputError
 from wqbench.core.model import Classifier, Forecaster, Model
-from wqbench.errors import ContractError, InputError
-from wqbench.jobs.keys import digest
+from wqbench.core.notation import Choice, parse, split
+from wqbench.fingerprint.keys import digest
 from wqbench.plugins.faults import located, require_methods
 from wqbench.plugins.loose import class_in_file, names_a_file
 from wqbench.plugins.parameters import build, parameters_of, settings_of
 from wqbench.plugins.registry import Plugin, Registry
-from wqbench.plugins.syntax import Choice, parse, split
 
 ModelChoice = str | type[Model[Any]] | Model[Any]
 BASES = {"forecasting": Forecaster, "classification": Classifier}

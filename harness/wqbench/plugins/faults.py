@@ -4,8 +4,8 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from wqbench.errors import ContractError, describe
-from wqbench.jobs.sources import is_library
+from wqbench.core.errors import ContractError, describe
+from wqbench.fingerprint.sources import is_library
 
 
 def require_methods(cls: type) -> None:

@@ -6,9 +6,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from types import ModuleType
 
+from wqbench.core.errors import ContractError, InputError, suggest
 from wqbench.core.training import derive_seed
-from wqbench.errors import ContractError, InputError, suggest
-from wqbench.jobs.sources import is_loose
+from wqbench.fingerprint.sources import is_loose
 from wqbench.plugins.faults import located, require_methods
 
 _folders: set[str] = set()

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from wqbench.errors import ContractError, InputError, suggest
+from wqbench.core.errors import ContractError, InputError, suggest
 
 T = TypeVar("T")
 

@@ -12,9 +12,9 @@ from typing import Literal, get_args
 
 import pluggy
 
-from wqbench.errors import ContractError, InputError, suggest
+from wqbench.core.errors import ContractError, InputError, suggest
 from wqbench.plugins.faults import located, require_methods
-from wqbench.plugins.modules import looks_broken
+from wqbench.plugins.screening import looks_broken
 from wqbench.plugins.specs import API_VERSION, Hooks, Spec, TaskName
 
 Kind = Literal["model", "dataset", "metric", "package"]

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import yaml
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from wqbench.errors import InputError, describe, suggest
-from wqbench.options import CalibrationMethod, Horizons, Share, Strict
+from wqbench.core.errors import InputError, describe, suggest
 from wqbench.protocols import built_in
+from wqbench.protocols.validation import CalibrationMethod, Horizons, Share, Strict
 
 Count = Annotated[int, Field(ge=1, le=100)]
 

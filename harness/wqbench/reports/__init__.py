@@ -1,1 +1,1 @@
-"""Results as people read them. Each page is a function of `Results` alone."""
+"""RunResults as people read them. Each page is a function of `RunResults` alone."""

@@ -28,7 +28,7 @@ def write_fan_chart(
     level: float,
     path: Path,
 ) -> None:
-    """Draw each target's `recent` readings and its forecast in `table`, as SVG or PNG."""
+    """Draw each target's `recent` readings and its forecast in `table`, as SVG."""
     panels = [
         _panel(
             pd.DataFrame({"time": recent.index, "reading": recent[target].to_numpy()}),

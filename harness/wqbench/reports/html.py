@@ -12,7 +12,7 @@ import pandas as pd
 
 from wqbench.reports import prose, tables, vega
 from wqbench.reports.figures import Figures, figures
-from wqbench.results import Results
+from wqbench.results.results import RunResults
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("wqbench.reports", "page"),
@@ -26,7 +26,7 @@ MOST_CELLS = 25_000
 """Further tables are left to `leaderboard.md`, which keeps the page under 5 MB."""
 
 
-def report(results: Results) -> str:
+def report(results: RunResults) -> str:
     drawn = figures(results)
     sections, complete = _tables_that_fit(results)
     return TEMPLATES.get_template("report.html").render(
@@ -40,7 +40,7 @@ def report(results: Results) -> str:
     )
 
 
-def _tables_that_fit(results: Results) -> tuple[Sequence[tuple[str, str, pd.DataFrame]], bool]:
+def _tables_that_fit(results: RunResults) -> tuple[Sequence[tuple[str, str, pd.DataFrame]], bool]:
     kept: list[tuple[str, str, pd.DataFrame]] = []
     cells = 0
     for section in tables.sections(results):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from wqbench.reports import prose, tables
-from wqbench.results import Results
+from wqbench.results.results import RunResults
 
 # An underscore inside a word and a `<` before a digit mean nothing in Markdown.
 SPECIAL = re.compile(r"[\\`*\[\]|~$&#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
@@ -37,12 +37,12 @@ def document(blocks: Iterable[str]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def leaderboard(results: Results, images: Iterable[tuple[str, str]] = ()) -> str:
+def leaderboard(results: RunResults, images: Iterable[tuple[str, str]] = ()) -> str:
     """`images` are the file name and the caption of each figure."""
     return document(_blocks(results, images))
 
 
-def _blocks(results: Results, images: Iterable[tuple[str, str]]) -> Iterator[str]:
+def _blocks(results: RunResults, images: Iterable[tuple[str, str]]) -> Iterator[str]:
     yield f"# {text(prose.title(results))}"
     yield f"**{text(prose.verdict(results))}**"
     yield from (f"> {text(caution)}" for caution in prose.cautions(results))

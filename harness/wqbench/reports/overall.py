@@ -9,10 +9,11 @@ from typing import Any, Self
 
 import pandas as pd
 
-from wqbench.errors import InputError
-from wqbench.files import csv_text, write_together
+from wqbench.core.errors import InputError
+from wqbench.core.files import write_together
 from wqbench.reports import html, markdown, prose, tables
-from wqbench.results import Results
+from wqbench.results.csv_text import csv_text
+from wqbench.results.results import RunResults
 
 TITLE = "Across datasets"
 METHOD = (
@@ -35,7 +36,7 @@ class Outcome:
     skill: dict[str, float]
 
     @classmethod
-    def of(cls, results: Results) -> Self:
+    def of(cls, results: RunResults) -> Self:
         record, board = results.record, results.leaderboard
         data, protocol, task = record["dataset"], record["protocol"], record["task"]
         rules = {k: v for k, v in protocol.items() if not isinstance(v, dict)} | protocol[task]

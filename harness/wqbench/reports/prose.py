@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wqbench.reports.tables import level
-from wqbench.results import Results
+from wqbench.results.results import RunResults
 
 MOST_NAMED = 4
 METRIC_NAMES = {"crps": "CRPS", "log_loss": "log loss", "accuracy": "error rate"}
@@ -15,13 +15,13 @@ TEST_NAMES = {
 }
 
 
-def title(results: Results) -> str:
+def title(results: RunResults) -> str:
     record = results.record
     changed = ", changed" if record["protocol_changes"] else ""
     return f"{record['dataset']['name']} ({record['protocol']['name']} protocol{changed})"
 
 
-def verdict(results: Results) -> str:
+def verdict(results: RunResults) -> str:
     """Who won, if anyone did, in plain words."""
     board, reference = results.leaderboard, results.record["reference"]
     ranked = board[board["status"] == "ranked"]
@@ -49,7 +49,7 @@ def _some(names: list[str]) -> str:
     return listed(names)
 
 
-def _gain(results: Results) -> str:
+def _gain(results: RunResults) -> str:
     """The leader against the reference."""
     record, leader = results.record, results.leaderboard.iloc[0]
     reference, significance = record["reference"], record["protocol"]["significance"]
@@ -65,7 +65,7 @@ def _gain(results: Results) -> str:
     return f"{gain}."
 
 
-def cautions(results: Results) -> list[str]:
+def cautions(results: RunResults) -> list[str]:
     """What a reader must know before trusting the ranks."""
     record = results.record
     protocol, changes = record["protocol"], record["protocol_changes"]
@@ -78,7 +78,7 @@ def cautions(results: Results) -> list[str]:
     return [text for text in found if text]
 
 
-def notes(results: Results) -> list[str]:
+def notes(results: RunResults) -> list[str]:
     """Why a model, a metric or a target is missing from the ranks."""
     board, record = results.leaderboard, results.record
     found = [
@@ -94,7 +94,7 @@ def notes(results: Results) -> list[str]:
     return found + record["notes"]
 
 
-def method(results: Results) -> str:
+def method(results: RunResults) -> str:
     """How to read the ranking table."""
     record, tests = results.record, results.comparisons["test"]
     protocol, reference = record["protocol"], record["reference"]
@@ -119,7 +119,7 @@ def method(results: Results) -> str:
     return f"{text} Cost is seconds per fold to fit and predict, with the stages a model builds on."
 
 
-def data_summary(results: Results) -> list[str]:
+def data_summary(results: RunResults) -> list[str]:
     record = results.record
     data, folds = record["dataset"], count(len(record["folds"]), "fold")
     if record["task"] == "forecasting":
@@ -136,7 +136,7 @@ def data_summary(results: Results) -> list[str]:
     return [opening, *data["notes"], *([f"Credit: {data['credit']}"] if data["credit"] else [])]
 
 
-def provenance(results: Results) -> str:
+def provenance(results: RunResults) -> str:
     record = results.record
     protocol = record["protocol"]
     versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())

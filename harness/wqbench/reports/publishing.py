@@ -11,13 +11,15 @@ from urllib.parse import quote
 
 import yaml
 
-from wqbench.errors import InputError, describe, suggest
-from wqbench.files import csv_text, write_text, write_together
-from wqbench.options import Names, Options
+from wqbench.core.errors import InputError, describe, suggest
+from wqbench.core.files import write_text, write_together
+from wqbench.protocols.options import Options
+from wqbench.protocols.validation import Names
 from wqbench.reports import markdown
 from wqbench.reports.figures import figures
 from wqbench.reports.overall import Outcome, Overall, conflicts
-from wqbench.results import Results
+from wqbench.results.csv_text import csv_text
+from wqbench.results.results import RunResults
 
 IMAGES = {
     "Skill": "skill.svg",
@@ -61,7 +63,7 @@ def chosen(boards: dict[str, Board], names: Iterable[str]) -> dict[str, Board]:
     return {name: board for name, board in boards.items() if not names or name in names}
 
 
-def write_board(results: Results, folder: Path) -> None:
+def write_board(results: RunResults, folder: Path) -> None:
     """What is worth committing of a run: the page, a few figures and the pooled scores."""
     if not results.leaderboard["rank"].count():
         raise InputError(f"Nothing could be ranked. {results.leaderboard['note'].max()}")

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from wqbench.results import Results
+from wqbench.core.durations import in_whole_units, parse_duration
+from wqbench.results.results import RunResults
 from wqbench.tasks.forecasting.alerts import MEASURES
 
 MISSING = "–"
@@ -73,7 +74,7 @@ def shown(values: pd.Series, style: Format) -> pd.Series:
     return values.map(lambda value: MISSING if pd.isna(value) else style(value)).astype(str)
 
 
-def ranking(results: Results) -> pd.DataFrame:
+def ranking(results: RunResults) -> pd.DataFrame:
     board = results.leaderboard
     interval = shown(board["skill_low"], percent) + " to " + shown(board["skill_high"], percent)
     marks = board["best"].map({True: " ★", False: ""})
@@ -93,14 +94,14 @@ def ranking(results: Results) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def pooled(results: Results) -> pd.DataFrame:
+def pooled(results: RunResults) -> pd.DataFrame:
     """The scores over all folds: a row per target, horizon and model, and a column per metric."""
     scores = results.scores[results.scores["fold"] == "all"]
     keys = ["target", "horizon", "model"]
     return scores.pivot_table("value", keys, "metric", sort=False)
 
 
-def sections(results: Results) -> Iterator[tuple[str, str, pd.DataFrame]]:
+def sections(results: RunResults) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """The tables that follow the ranking, each with its section and its own heading."""
     if results.scores.empty:
         return
@@ -128,7 +129,7 @@ def _heading(name: str) -> str:
     return name.title() if name in ("model", "horizon") else name
 
 
-def unit(results: Results, name: str) -> str:
+def unit(results: RunResults, name: str) -> str:
     return next(v["unit"] for v in results.record["dataset"]["variables"] if v["name"] == name)
 
 
@@ -136,29 +137,27 @@ def with_unit(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit else name
 
 
-def step(results: Results) -> tuple[float, str]:
+def step(results: RunResults) -> tuple[float, str]:
     """The length of a step, and its unit."""
-    spelt = results.record["dataset"]["step"]
-    size = spelt.rstrip("dhmins")
-    return float(size), spelt.removeprefix(size)
+    return in_whole_units(parse_duration(results.record["dataset"]["step"]))
 
 
-def ahead(results: Results, horizon: int) -> str:
+def ahead(results: RunResults, horizon: int) -> str:
     size, name = step(results)
     return f"{horizon * size:g} {name} ahead"
 
 
-def cell_heading(results: Results, target: str, horizon: int) -> str:
+def cell_heading(results: RunResults, target: str, horizon: int) -> str:
     return f"{with_unit(target, unit(results, target))}, {ahead(results, horizon)}"
 
 
-def _cells(results: Results, scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+def _cells(results: RunResults, scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     for (target, horizon), rows in scores.groupby(["target", "horizon"], sort=False):
         table = rows.droplevel(["target", "horizon"]).sort_values("crps", kind="stable")
         yield cell_heading(results, target, horizon), _styled(table, CELL_COLUMNS)
 
 
-def _alerts(results: Results, scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+def _alerts(results: RunResults, scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     for alert in results.record["dataset"]["alerts"]:
         styles = {
             f"{measure}_{alert['name']}": (measure.replace("_", " ").capitalize(), whole)
@@ -178,7 +177,7 @@ def _alerts(results: Results, scores: pd.DataFrame) -> Iterator[tuple[str, pd.Da
         yield heading, _styled(rows.rename(lambda steps: ahead(results, steps), level=0), styles)
 
 
-def _over_folds(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+def _over_folds(results: RunResults) -> Iterator[tuple[str, pd.DataFrame]]:
     scores = results.scores
     scores = scores[(scores["fold"] != "all") & scores["metric"].isin(FOLD_COLUMNS)]
     for (target, horizon), rows in scores.groupby(["target", "horizon"], sort=False):
@@ -200,7 +199,7 @@ def both_ways(tests: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([tests, flipped], ignore_index=True)
 
 
-def _both_tests(results: Results) -> pd.DataFrame:
+def _both_tests(results: RunResults) -> pd.DataFrame:
     """Each model against the leader: Wilcoxon on min-max CRPS, and Diebold-Mariano."""
     board, tests = results.leaderboard.set_index("model"), results.comparisons
     leader, tests = board.index[0], tests[tests["test"] == "wilcoxon"]
@@ -216,7 +215,7 @@ def _both_tests(results: Results) -> pd.DataFrame:
     return _styled(rows.join(board["p_leader"]).sort_values("difference"), styles)
 
 
-def variables(results: Results) -> pd.DataFrame:
+def variables(results: RunResults) -> pd.DataFrame:
     """What was read, what was dropped, and how complete each variable is."""
     data = results.record["dataset"]
     read = {column["variable"]: column for column in data["columns"]}

@@ -14,9 +14,9 @@ from typing import Any
 import pandas as pd
 import vl_convert
 
-from wqbench.errors import InputError
-from wqbench.files import replacing, write_text
-from wqbench.locations import cache_dir
+from wqbench.core.errors import InputError
+from wqbench.core.files import write_text
+from wqbench.core.locations import cache_dir
 
 Chart = dict[str, Any]
 
@@ -108,18 +108,13 @@ def to_json(charts: Any, encode: Callable[[pd.DataFrame], Any]) -> str:
 def write_image(
     drawing: Chart, path: Path, keep: Callable[[pd.DataFrame], pd.DataFrame] = lambda rows: rows
 ) -> None:
-    """Draw the rows that `keep` returns, as PNG if the name ends so and otherwise as SVG."""
+    """Draw the rows that `keep` returns, as SVG."""
 
     def inline(table: pd.DataFrame) -> Chart:
         return {"values": json.loads(for_drawing(keep(table)).to_json(orient="records"))}
 
     spec = to_json({"config": CONFIG, "padding": 12} | drawing, inline)
-    if path.suffix.lower() == ".png":
-        image = vl_convert.vegalite_to_png(spec, scale=2)
-    else:
-        image = vl_convert.vegalite_to_svg(spec).encode()
-    with replacing(path) as file:
-        file.write(image)
+    write_text(path, vl_convert.vegalite_to_svg(spec))
 
 
 def library() -> str:

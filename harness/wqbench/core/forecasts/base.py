@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from wqbench.core.arrays import Arrays, Bools, Floats
-from wqbench.errors import ContractError
+from wqbench.core.errors import ContractError
 
 DIAGNOSTIC = "diagnostics/"
 

@@ -1,4 +1,4 @@
-"""Which figures a run gets. Each is a function of `Results`, or None if it has nothing to show."""
+"""Which figures a run gets. Each is a function of the results, or None with nothing to show."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,9 +8,9 @@ import pandas as pd
 
 from wqbench.reports.figures import classes, forecasts, ranks, readings
 from wqbench.reports.figures.base import Figure, scored
-from wqbench.results import Results
+from wqbench.results.results import RunResults
 
-Maker = Callable[[Results], Figure | None]
+Maker = Callable[[RunResults], Figure | None]
 
 RANKING: list[Maker] = [ranks.skill, ranks.significance, ranks.cost, ranks.sweeps]
 MODELS: dict[str, list[Maker]] = {
@@ -34,7 +34,7 @@ class Figures(NamedTuple):
     picked: list[str]
 
 
-def figures(results: Results) -> Figures:
+def figures(results: RunResults) -> Figures:
     of_data = _made(DATA, results) if "overview" in results.details else []
     if scored(results).empty:
         return Figures([], [], of_data, [], [])
@@ -49,11 +49,11 @@ def figures(results: Results) -> Figures:
     )
 
 
-def _made(makers: list[Maker], results: Results) -> list[Figure]:
+def _made(makers: list[Maker], results: RunResults) -> list[Figure]:
     return [figure for make in makers if (figure := make(results))]
 
 
-def _models_that_fit(results: Results) -> list[str]:
+def _models_that_fit(results: RunResults) -> list[str]:
     """The reference, and as many of the best models as the page has room for."""
     board = scored(results)
     sizes = 0 * board["skill"]
@@ -63,7 +63,7 @@ def _models_that_fit(results: Results) -> list[str]:
     return board["model"][fits].tolist()
 
 
-def _first_pick(results: Results, models: list[str]) -> list[str]:
+def _first_pick(results: RunResults, models: list[str]) -> list[str]:
     """The leader, the best other model with a gate or intervals to show, and the reference."""
     telling: set[str] = set()
     for name, column in {"event_forecasts": "event_probability", "samples": "lower"}.items():

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from wqbench.reports.vega import GREY, PALETTE, Chart, layer, write_image
-from wqbench.results import Results
+from wqbench.results.results import RunResults
 
 STATIC_WIDTH = 620
 PICKED = "indexof(picked, datum.model) >= 0"
@@ -64,7 +64,7 @@ class Figure:
         write_image(drawing, path, keep)
 
 
-def scored(results: Results) -> pd.DataFrame:
+def scored(results: RunResults) -> pd.DataFrame:
     """The leaderboard's rows that have a skill, each with a `label` that starts with its rank."""
     board = results.leaderboard.dropna(subset="skill")
     ranks = board["rank"].astype("string")

@@ -5,12 +5,12 @@ from typing import Any
 from wqbench.reports import tables
 from wqbench.reports.figures.base import PICKED, Figure, Panel, by_model, guide, model_lines, names
 from wqbench.reports.vega import BLUE, GREY, INK, Chart, chart, layer, quantity, tips
-from wqbench.results import Results
+from wqbench.results.results import RunResults
 
 DIAGONAL = guide(x=0, y=0, x2=1, y2=1)
 
 
-def curves(results: Results) -> Figure | None:
+def curves(results: RunResults) -> Figure | None:
     if "roc" not in results.details:
         return None
     roc = chart(
@@ -37,7 +37,7 @@ def curves(results: Results) -> Figure | None:
     return Figure("ROC and calibration", caption, panels, _classes(results))
 
 
-def confusion(results: Results) -> Figure:
+def confusion(results: RunResults) -> Figure:
     rows = results.details["confusion"]
     order, label = rows["predicted"].unique(), results.record["dataset"]["label"]
     shades = {"domain": [0, 1], "range": ["#f4f5f7", BLUE], "interpolate": "rgb"}
@@ -59,7 +59,7 @@ def confusion(results: Results) -> Figure:
     return Figure("Confusion", caption, [Panel([drawing], per_model=True)])
 
 
-def samples(results: Results) -> Figure | None:
+def samples(results: RunResults) -> Figure | None:
     if "samples" not in results.details:
         return None
     colour, y = by_model(legend=False), _share("probability", "Probability of the class")
@@ -85,5 +85,5 @@ def _share(field: str, title: str) -> Chart:
     return quantity(field, title, "%", domain=[0, 1])
 
 
-def _classes(results: Results) -> dict[str, dict[Any, str]]:
+def _classes(results: RunResults) -> dict[str, dict[Any, str]]:
     return {"class": {name: name for name in results.details["roc"]["class"].unique()}}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wqbench.evaluation.ranking.forecasting import NO_LOSS
 from wqbench.reports import tables
 from wqbench.reports.figures.base import (
     Figure,
@@ -17,15 +18,14 @@ from wqbench.reports.figures.base import (
     skill_range,
 )
 from wqbench.reports.vega import FAINT, INK, Chart, chart, clock, layer, quantity, tips
-from wqbench.results import Results
+from wqbench.results.results import RunResults
 from wqbench.tasks.forecasting.details import PIT_BINS
-from wqbench.tasks.forecasting.ranking import NO_LOSS
 
 EVENT_NAMES = {1: "largest", 2: "second largest", 3: "third largest"}
 ALIGNED = {"minExtent": 42, "maxExtent": 42}
 
 
-def horizons(results: Results) -> Figure:
+def horizons(results: RunResults) -> Figure:
     scores, reference = results.scores, results.record["reference"]
     crps = scores[(scores["fold"] == "all") & (scores["metric"] == "crps")]
     crps = crps.pivot_table("value", ["target", "horizon"], "model", sort=False)
@@ -64,7 +64,7 @@ def _skill_lines(rows: pd.DataFrame, x: Chart, reference: str) -> Chart:
     )
 
 
-def calibration(results: Results) -> Figure | None:
+def calibration(results: RunResults) -> Figure | None:
     if "pit" not in results.details:
         return None
     curves = results.details["reliability"]
@@ -94,7 +94,7 @@ def calibration(results: Results) -> Figure | None:
     return Figure("Reliability and PIT histograms", caption, panels, choices, panel_width=250)
 
 
-def events(results: Results) -> Figure | None:
+def events(results: RunResults) -> Figure | None:
     if not len(results.details.get("event_forecasts", ())):
         return None
     forecasts, readings = results.details["event_forecasts"], results.details["event_readings"]
@@ -181,7 +181,7 @@ def _aligned(position: Chart, **axis: Any) -> Chart:
     return position | {"axis": position["axis"] | ALIGNED | axis}
 
 
-def _cell_choices(results: Results, rows: pd.DataFrame) -> dict[str, dict[Any, str]]:
+def _cell_choices(results: RunResults, rows: pd.DataFrame) -> dict[str, dict[Any, str]]:
     steps: Iterable[int] = sorted(map(int, rows["horizon"].unique()))
     present = set(rows["target"].unique())
     return {

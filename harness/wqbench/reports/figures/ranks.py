@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Bools
-from wqbench.errors import InputError
-from wqbench.plugins.syntax import parse
+from wqbench.core.errors import InputError
+from wqbench.core.notation import parse
 from wqbench.reports import tables
 from wqbench.reports.figures.base import Figure, Panel, guide, names, scored, skill_range
 from wqbench.reports.vega import (
@@ -23,7 +23,7 @@ from wqbench.reports.vega import (
     quantity,
     tips,
 )
-from wqbench.results import Results
+from wqbench.results.results import RunResults
 
 MOST_ROWS = 60
 MOST_COMPARED = 30
@@ -31,7 +31,7 @@ ROW_HEIGHT = 22
 SKILL_TIPS = tips(model="", skill=".1%", skill_low=".1%", skill_high=".1%")
 
 
-def skill(results: Results) -> Figure:
+def skill(results: RunResults) -> Figure:
     board = scored(results).head(MOST_ROWS)
     board = board.assign(
         text=board["skill"].map(tables.percent),
@@ -59,7 +59,7 @@ def skill(results: Results) -> Figure:
     return Figure("Skill", caption + _only_best(results, MOST_ROWS), [Panel([drawing])])
 
 
-def significance(results: Results) -> Figure | None:
+def significance(results: RunResults) -> Figure | None:
     board = scored(results).query("status == 'ranked'").head(MOST_COMPARED)
     if len(board) < 2:
         return None
@@ -95,7 +95,7 @@ def significance(results: Results) -> Figure | None:
     return Figure("Who beats whom", caption, [Panel([drawing])])
 
 
-def cost(results: Results) -> Figure:
+def cost(results: RunResults) -> Figure:
     board = scored(results).query("status == 'ranked'").head(MOST_ROWS)
     seconds = (board["fit_seconds"] + board["predict_seconds"]).clip(lower=0.01)
     board = board.assign(seconds=seconds).sort_values("seconds", kind="stable")
@@ -136,7 +136,7 @@ def _covered(board: pd.DataFrame, seconds: list[float], skills: list[float]) -> 
     return np.triu(near, 1).any(1)
 
 
-def sweeps(results: Results) -> Figure | None:
+def sweeps(results: RunResults) -> Figure | None:
     """A panel for each parameter that takes several values in the rows of one model."""
     board = scored(results).set_index("model", drop=False)
     settings: dict[tuple[str, str], dict[str, tuple[str, str]]] = defaultdict(dict)
@@ -181,9 +181,9 @@ def _off_scale(domain: list[float]) -> Chart:
     return {"condition": beyond, "value": "circle"}
 
 
-def _skill_title(results: Results) -> str:
+def _skill_title(results: RunResults) -> str:
     return f"Skill against {results.record['reference']}"
 
 
-def _only_best(results: Results, most: int) -> str:
+def _only_best(results: RunResults, most: int) -> str:
     return f" Only the best {most} are shown." if len(scored(results)) > most else ""

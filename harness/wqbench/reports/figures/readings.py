@@ -17,7 +17,7 @@ from wqbench.reports.vega import (
     quantity,
     tips,
 )
-from wqbench.results import Results
+from wqbench.results.results import RunResults
 
 STRONGEST_PAIRS = 10
 CORRELATION = {
@@ -32,7 +32,7 @@ CORRELATION = {
 }
 
 
-def overview(results: Results) -> Figure:
+def overview(results: RunResults) -> Figure:
     rows, starts = results.details["overview"], results.details["test_starts"]
     first, second = map(pd.Timestamp, rows["time"].head(2))
     last, width = pd.Timestamp(rows["time"].iloc[-1]), second - first
@@ -64,7 +64,7 @@ def overview(results: Results) -> Figure:
     return Figure("Readings and gaps", caption, panels, panel_width=2000)
 
 
-def correlations(results: Results) -> Figure | None:
+def correlations(results: RunResults) -> Figure | None:
     rows = results.details["correlations"]
     order = rows["variable"].unique()
     if len(order) < 2:
@@ -83,7 +83,7 @@ def correlations(results: Results) -> Figure | None:
     return Figure("Correlations", caption, [Panel([drawing])])
 
 
-def lead_lag(results: Results) -> Figure | None:
+def lead_lag(results: RunResults) -> Figure | None:
     rows = results.details["lead_lag"].head(STRONGEST_PAIRS)
     if rows.empty:
         return None

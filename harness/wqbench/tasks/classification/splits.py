@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wqbench.core.arrays import Ints
+from wqbench.core.errors import InputError
 from wqbench.core.table import Table
-from wqbench.errors import InputError
 from wqbench.protocols.schema import ClassificationRules
 
 

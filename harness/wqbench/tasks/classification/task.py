@@ -1,7 +1,6 @@
 """A table under a protocol."""
 
-from collections.abc import Mapping, Sequence
-from itertools import combinations
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +8,11 @@ import pandas as pd
 
 from wqbench.core.arrays import Floats
 from wqbench.core.cases import ClassCases
+from wqbench.core.errors import InputError
 from wqbench.core.table import Table
-from wqbench.errors import InputError
-from wqbench.options import Options
+from wqbench.protocols.options import Options
 from wqbench.protocols.schema import Protocol
-from wqbench.significance.outcome import Difference
-from wqbench.significance.paired import corrected_t, mcnemar
-from wqbench.tasks.base import Cell, Losses, Ranking, Task, chosen_folds, pairs_table
+from wqbench.tasks.base import Cell, Task, chosen_folds
 from wqbench.tasks.classification import details
 from wqbench.tasks.classification.splits import Split, make_splits
 from wqbench.tasks.classification.trial import TableTrial, prepare
@@ -51,33 +48,6 @@ class CrossValidation(Task):
 
     def by_cell(self, trial: TableTrial, values: Floats) -> Floats:
         return values[:, None]
-
-    def rank(self, losses: Mapping[str, Losses], unranked: Sequence[str]) -> Ranking:
-        ranked = sorted(set(losses) - set(unranked))
-        paired = {name: self._paired(loss) for name, loss in losses.items()}
-        base = paired[self.reference]
-        gains = {name: self._test(base - loss)[:3] for name, loss in paired.items()}
-        skill = pd.DataFrame(gains.values(), list(gains), ["skill", "skill_low", "skill_high"])
-        results = (self._test(paired[a] - paired[b]) for a, b in combinations(ranked, 2))
-        test = (
-            "mcnemar" if self.hold_out else "nadeau-bengio" if len(self.trials) > 1 else "paired-t"
-        )
-        return Ranking(skill / base.mean(), pairs_table(ranked, test, results))
-
-    def _paired(self, losses: Losses) -> Floats:
-        """The loss of each fold or, where there is only one, of each sample."""
-        values = losses.per_case[self.tested_metrics[0]][:, 0]
-        if len(self.trials) == 1:
-            return 1 - values if self.hold_out else values
-        ends = np.cumsum([len(trial.rows) for trial in self.trials])
-        return np.array([fold.mean() for fold in np.split(values, ends[:-1])])
-
-    def _test(self, differences: Floats) -> Difference:
-        if self.hold_out:
-            return mcnemar(differences, self.protocol.significance)
-        ratios = [len(trial.rows) / len(trial.examples.labels) for trial in self.trials]
-        overlap = float(np.mean(ratios)) if len(ratios) > 1 else 0
-        return corrected_t(differences, overlap, self.protocol.significance)
 
     def facts(self) -> dict[str, Any]:
         table = self.table

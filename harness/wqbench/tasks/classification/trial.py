@@ -8,12 +8,13 @@ import numpy as np
 
 from wqbench.core.arrays import Floats, Ints
 from wqbench.core.cases import ClassCases
+from wqbench.core.errors import ContractError
 from wqbench.core.forecasts.classes import ClassProbabilities
 from wqbench.core.model import Model
 from wqbench.core.table import Table
 from wqbench.core.training import Examples
-from wqbench.errors import ContractError
-from wqbench.tasks.base import AuditError, Question, Trial, ask_a_copy
+from wqbench.tasks.audit import AuditError, Question, ask_a_copy
+from wqbench.tasks.base import Trial
 
 AUDITED_ROWS = 32
 
@@ -73,7 +74,7 @@ class TableTrial(Trial):
         kept = np.arange(len(honest))[:, None] % 2 == 1
         far_out, plausible = rng.uniform(20, 40, honest.shape), rng.normal(size=honest.shape)
         question = Question(honest, *np.where(kept, honest, [far_out, plausible]))
-        if question.sways(lambda rows: ask_a_copy(model, seed, rows.copy()).probabilities[1::2]):
+        if question.changes(lambda rows: ask_a_copy(model, seed, rows.copy()).probabilities[1::2]):
             raise AuditError(
                 "A row's prediction changed with the other test rows. Compute scalers and other "
                 "statistics in fit, and put batch normalisation in evaluation mode."

@@ -10,7 +10,7 @@ import numpy as np
 from wqbench.core.arrays import Floats, Ints
 from wqbench.core.forecasts.base import Forecast
 from wqbench.core.series import Series
-from wqbench.tasks.base import AuditError, Question, ask_a_copy
+from wqbench.tasks.audit import AuditError, Question, ask_a_copy
 
 
 def audit(
@@ -28,7 +28,7 @@ def audit(
         cut = int(rng.choice(cuts))
         answer = partial(_answer, model, seed, history, _probes(cut, origins, max(horizons)), cut)
         try:
-            looks_ahead = _question(history.values, cut, gap, rng).sways(answer, noise)
+            looks_ahead = _question(history.values, cut, gap, rng).changes(answer, noise)
         except Exception as error:
             if isinstance(error, AuditError) or not gap:
                 raise

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from wqbench import relations
 from wqbench.core.arrays import Bools, Floats
 from wqbench.core.forecasts.mixture import MixtureForecast
 from wqbench.core.series import Series
+from wqbench.data.correlations import correlations, lead_lag
 from wqbench.tasks.forecasting.trial import BacktestCases, ForecastTrial
 
 PIT_BINS = 20
@@ -133,9 +133,9 @@ def series_tables(series: Series, trials: Sequence[ForecastTrial]) -> dict[str, 
         "test_starts": pd.DataFrame(spans, columns=["fold", "time"]).astype({"fold": str}),
         "event_readings": event_readings(series, trials),
         "correlations": pairs.to_frame(index=False).assign(
-            correlation=relations.correlations(shown).to_numpy().ravel()
+            correlation=correlations(shown).to_numpy().ravel()
         ),
-        "lead_lag": relations.lead_lag(shown),
+        "lead_lag": lead_lag(shown),
     }
     return {name: _compact(table) for name, table in tables.items()}
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Ints
-from wqbench.core.grid import spell_step
+from wqbench.core.durations import parse_duration, spell_duration
+from wqbench.core.errors import InputError
 from wqbench.core.series import DAY
-from wqbench.errors import InputError
 from wqbench.protocols.schema import ForecastingRules
 
 MAX_HORIZON = 10_000
@@ -97,14 +97,13 @@ def horizons_for(rules: ForecastingRules, step: pd.Timedelta) -> tuple[int, ...]
 
 
 def _in_steps(horizon: str, step: pd.Timedelta) -> int:
-    try:
-        spelt = horizon.lower().replace("d", "D").replace("w", "W").replace("Day", "day")
-        steps = int(horizon) if horizon.isdecimal() else pd.Timedelta(spelt) / step
-    except (ValueError, OverflowError):
-        steps = 0
+    if horizon.isdecimal():
+        steps = float(horizon)
+    else:
+        steps = (parse_duration(horizon) or pd.Timedelta(0)) / step
     if not 1 <= steps <= MAX_HORIZON or steps != int(steps):
         raise InputError(
-            f"The horizon '{horizon}' is not a whole number of steps of {spell_step(step)} from "
-            f"1 to {MAX_HORIZON:,}. Give steps (1,6,24), durations (6h,1d) or a range (1-24)."
+            f"The horizon '{horizon}' is not a whole number of steps of {spell_duration(step)} "
+            f"from 1 to {MAX_HORIZON:,}. Give steps (1,6,24), durations (6h,1d) or a range (1-24)."
         )
     return int(steps)

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Bools, Floats
-from wqbench.core.grid import spell_step
+from wqbench.core.durations import spell_duration
+from wqbench.core.errors import InputError
 from wqbench.core.metric import Metric
 from wqbench.core.series import Series
-from wqbench.errors import InputError
-from wqbench.options import Options
+from wqbench.protocols.options import Options
 from wqbench.protocols.schema import Protocol
-from wqbench.tasks.base import Cell, Losses, Ranking, Task, chosen_folds
-from wqbench.tasks.forecasting import details, ranking
+from wqbench.tasks.base import Cell, Task, chosen_folds
+from wqbench.tasks.forecasting import details
 from wqbench.tasks.forecasting.alerts import alert_metrics
 from wqbench.tasks.forecasting.folds import horizons_for, make_folds, require_room
-from wqbench.tasks.forecasting.subject import Subject
+from wqbench.tasks.forecasting.targets import ForecastRequest
 from wqbench.tasks.forecasting.trial import BacktestCases, ForecastTrial
 
 
@@ -31,7 +31,7 @@ class Backtest(Task):
     def __init__(self, series: Series, protocol: Protocol, options: Options) -> None:
         rules = protocol.forecasting
         self.protocol = protocol
-        self.series, self.targets, self.alerts = Subject.of(series, options)
+        self.series, self.targets, self.alerts = ForecastRequest.of(series, options)
         self.horizons = horizons_for(rules, series.step)
         self.cells = [Cell(target, horizon) for target in self.targets for horizon in self.horizons]
         folds = make_folds(len(series), rules, self.horizons)
@@ -68,33 +68,7 @@ class Backtest(Task):
         arranged[:, [self.targets.index(name) for name in trial.targets]] = values.swapaxes(1, 2)
         return arranged.reshape(origins, len(self.cells), *rest)
 
-    def rank(self, losses: Mapping[str, Losses], unranked: Sequence[str]) -> Ranking:
-        alpha = self.protocol.significance
-        ranked = sorted(set(losses) - set(unranked))
-        crps, tails = (
-            {name: loss.per_case[metric] for name, loss in losses.items()}
-            for metric in self.tested_metrics
-        )
-        skill, tests = ranking.overall(crps, self.reference, ranked, alpha)
-        tables = [tests, *ranking.by_cell(crps, ranked, self.cells, alpha)]
-        if self.protocol.forecasting.wilcoxon:
-            tables.append(ranking.paper_test(losses, ranked, alpha))
-        # Where no event happened, a tail score only says who was surest of that: no ratio holds.
-        eventful = self._cells_with_events()
-        tails = {name: loss[:, eventful] for name, loss in tails.items()}
-        event_skill, event_tests = ranking.overall(tails, self.reference, ranked, alpha)
-
-        reference = crps[self.reference]
-        stuck = ~ranking.informative(reference) & ~np.isnan(reference).all(0)
-        targets = dict.fromkeys(cell.target for cell, s in zip(self.cells, stuck, strict=True) if s)
-        return Ranking(
-            skill.assign(event_skill=event_skill["skill"]),
-            pd.concat([table for table in tables if len(table)] or [tests]),
-            {"event_comparisons": event_tests},
-            [f"{name} is left out of the skill: persistence is never wrong." for name in targets],
-        )
-
-    def _cells_with_events(self) -> Bools:
+    def cells_with_events(self) -> Bools:
         crossed = [
             self.by_cell(trial, trial.events_happened().astype(float)) for trial in self.trials
         ]
@@ -104,7 +78,7 @@ class Backtest(Task):
         series, times = self.series, self.series.times
         return {
             "steps": len(series),
-            "step": spell_step(series.step),
+            "step": spell_duration(series.step),
             "first": times[0].isoformat(),
             "last": times[-1].isoformat(),
             "targets": list(self.targets),

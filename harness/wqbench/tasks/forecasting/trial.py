@@ -7,11 +7,11 @@ import numpy as np
 
 from wqbench.core.arrays import Bools, Floats, Ints
 from wqbench.core.cases import ForecastCases, Thresholds
+from wqbench.core.errors import ContractError
 from wqbench.core.forecasts.base import Forecast
 from wqbench.core.model import Model
 from wqbench.core.series import Series
 from wqbench.core.training import Past
-from wqbench.errors import ContractError
 from wqbench.protocols.schema import Protocol
 from wqbench.tasks.base import Trial
 from wqbench.tasks.forecasting import calibration, events
@@ -71,6 +71,7 @@ class ForecastTrial(Trial):
             train_on_validation=(
                 rules.train_on_validation and rules.calibration not in calibration.STATIC
             ),
+            staleness=rules.staleness,
             effort=self.protocol.effort,
         )
 

@@ -74,14 +74,13 @@ class TableFile(Dataset):
             source_rows=np.flatnonzero(kept),
         )
 
-    @staticmethod
-    def samples(data: Source, columns: Sequence[str]) -> pd.DataFrame:
+    def read_samples(self, source: Source, columns: Sequence[str]) -> pd.DataFrame:
         """The named columns of a table that need have no labels, as numbers and in that order."""
-        sheet = read_sheet(data)
+        sheet = read_sheet(source)
         frame = pd.DataFrame({name: _feature(sheet, sheet.find(name)) for name in columns})
-        if isinstance(data, pd.DataFrame):
+        if isinstance(source, pd.DataFrame):
             frame.index = sheet.cells.index - 1
-            return frame.reindex(range(len(data))).set_axis(data.index)
+            return frame.reindex(range(len(source))).set_axis(source.index)
         return frame
 
 

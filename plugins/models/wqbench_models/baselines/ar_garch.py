@@ -9,7 +9,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from scipy.signal import lfilter
 
 from wqbench import Arrays, Floats, Forecast, Forecaster, Ints, Past, Series
-from wqbench_models.baselines.empirical import quantiles, truths, within_bounds
+from wqbench_models.quantiles import quantiles, within_bounds
 
 RIDGE = 1.0
 
@@ -28,7 +28,10 @@ class ArGarch(Forecaster):
 
     def fit(self, past: Past) -> None:
         self.targets, self.horizons = past.targets, past.horizons
-        fits = [self._fit_one(past.trainable.select([target])) for target in self.targets]
+        fits = [
+            self._fit_one(past.trainable.select([target]), past.staleness)
+            for target in self.targets
+        ]
         self.learned = {name: np.stack([fit[name] for fit in fits]) for name in fits[0]}
 
     def predict(self, history: Series, origins: Ints) -> Forecast:
@@ -44,12 +47,13 @@ class ArGarch(Forecaster):
     def restore(self, past: Past, state: Arrays) -> None:
         self.targets, self.horizons, self.learned = past.targets, past.horizons, state
 
-    def _fit_one(self, series: Series) -> Arrays:
+    def _fit_one(self, series: Series, staleness: int) -> Arrays:
         centre, resolution = float(np.nanmedian(series.values)), series.resolution()[0]
         moves = np.abs(np.diff(series.filled(centre), axis=0))
         unit = moves[moves > 0].mean() if moves.any() else resolution
         design = self._design(series, centre, unit)
-        changes = (truths(series, (1, *self.horizons))[..., 0] - series.filled(centre)) / unit
+        ahead = series.ahead((1, *self.horizons), staleness)[..., 0]
+        changes = (ahead - series.filled(centre)) / unit
 
         # The first weights come from the size of the lagged changes, the second from GARCH.
         rough = 0.1 + np.abs(design[:, : self.lags]).mean(axis=1)

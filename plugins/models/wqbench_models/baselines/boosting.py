@@ -9,8 +9,8 @@ import xgboost
 from pydantic import Field, PositiveInt
 
 from wqbench import Arrays, Floats, Forecast, Forecaster, Ints, Past, Series
-from wqbench_models.baselines.empirical import truths, within_bounds
 from wqbench_models.baselines.lagged import Lagged, Scalers
+from wqbench_models.quantiles import within_bounds
 
 LEVELS = np.array([0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975])
 BINS = 32
@@ -33,7 +33,7 @@ class Boosting(Forecaster):
         self._prepare(past)
         series = past.trainable
         lagged = Lagged(series, np.arange(len(series)), self.scalers)
-        changes = (truths(series, self.horizons) - lagged.last[:, None]) / lagged.scale[:, None]
+        changes = (past.labels - lagged.last[:, None]) / lagged.scale[:, None]
         self.boosters = []
         for (row, column), features in self._cells(lagged):
             # Wild spells count for more, as they do in the score, but not for so much as to rule.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wqbench import Floats, Forecast, Forecaster, Ints, Past, Series
-from wqbench_models.baselines.empirical import LEVELS, within_bounds
+from wqbench_models.quantiles import LEVELS, within_bounds
 
 ENOUGH = 30
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wqbench import Floats, Forecast, Forecaster, Ints, Past, Series
-from wqbench_models.baselines.empirical import LEVELS, quantiles, truths, within_bounds
+from wqbench_models.quantiles import LEVELS, quantiles, within_bounds
 
 
 class Repeater(Forecaster):
@@ -22,7 +22,7 @@ class Repeater(Forecaster):
         series = past.trainable.select(past.targets)
         self.targets, self.horizons = past.targets, past.horizons
         self.typical = np.nanmedian(series.values, axis=0)
-        errors = truths(series, self.horizons) - self.repeated(series, np.arange(len(series)))
+        errors = past.labels - self.repeated(series, np.arange(len(series)))
         # A quantile on the wrong side of zero becomes zero, which keeps the median in place.
         side = np.sign(LEVELS - 0.5)
         self.errors = side * np.maximum(side * quantiles(errors), 0)

@@ -18,7 +18,7 @@ from wqbench_models.bayes_cnn.blocks import (
     Units,
 )
 from wqbench_models.bayes_cnn.posterior import Posterior, bayesian
-from wqbench_models.neural.segments import Layout, Segments, as_tensor
+from wqbench_models.neural.segments import Segments, SegmentShape, as_tensor
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle
 
@@ -64,7 +64,7 @@ class BayesCnnClassifier(Architecture, Classifier):
         labels = examples.labels.astype(float)
         self._posterior.fit(
             lambda logits: Categorical(logits=logits),
-            Segments(examples.features, labels, Layout(0, 1), 128, examples.device),
+            Segments(examples.features, labels, SegmentShape(0, 1), 128, examples.device),
             self.kl_weight,
             OneCycle(rate=0.07, steps=self.steps),
             examples.effort,

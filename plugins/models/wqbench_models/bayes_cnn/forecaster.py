@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from wqbench import Arrays, Floats, Forecaster, Ints, MixtureForecast, Past, Series
-from wqbench_models.baselines.empirical import truths
 from wqbench_models.bayes_cnn.blocks import (
     MOST_POSITIONS,
     Architecture,
@@ -26,7 +25,7 @@ from wqbench_models.bayes_cnn.blocks import (
 from wqbench_models.bayes_cnn.posterior import Posterior
 from wqbench_models.neural.inputs import Conditioning, clock, lagged, mean_size
 from wqbench_models.neural.outages import with_dry_gaps, with_outages
-from wqbench_models.neural.segments import Layout, Segments
+from wqbench_models.neural.segments import Segments, SegmentShape
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle
 
@@ -59,7 +58,7 @@ class Encoding:
 
     def __init__(self, past: Past) -> None:
         series, self.horizons, self.names = past.trainable, past.horizons, past.targets
-        self.targets = series.positions(past.targets)
+        self.targets, self.staleness = series.positions(past.targets), past.staleness
         self.conditioning = Conditioning.fit(series)
         usual = mean_size(series.ahead(self.horizons) - series.values[:, None])
         self.usual = np.maximum(usual, self.conditioning.change)[:, self.targets]
@@ -85,7 +84,7 @@ class Encoding:
     def labels(self, series: Series) -> Floats:
         """Shaped (step, horizon, target), NaN where the truth is unknown or the origin stale."""
         last, unit = self.origin_and_unit(series)
-        changes = (truths(series, self.horizons)[..., self.targets] - last) / unit
+        changes = (series.ahead(self.horizons, self.staleness)[..., self.targets] - last) / unit
         return changes.clip(-100, 100)
 
     def _unbounded_inputs(self, series: Series) -> Floats:
@@ -161,7 +160,7 @@ class BayesCnnForecaster(Architecture, Forecaster):
         load_weights(self._posterior, state)
 
     def _build(self, past: Past) -> None:
-        self._encoding, self._layout = Encoding(past), Layout(self.window - 1, 1)
+        self._encoding, self._layout = Encoding(past), SegmentShape(self.window - 1, 1)
         shape = (len(past.horizons), len(past.targets), 3, len(NOISE_SCALES))
         network = WindowNetwork(self, len(self._encoding.low), shape)
         self._seed, self._device = past.seed, past.device

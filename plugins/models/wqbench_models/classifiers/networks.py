@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy
 
 from wqbench import Arrays, Classifier, ClassProbabilities, Examples, Floats, Ints
 from wqbench_models.neural.layers import Recurrent, dense
-from wqbench_models.neural.segments import Batch, Layout, Segments, as_tensor
+from wqbench_models.neural.segments import Batch, Segments, SegmentShape, as_tensor
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import Plateau, train
 
@@ -42,7 +42,9 @@ class NetworkClassifier(Classifier):
 
         def batches(rows: Ints, size: int) -> Segments:
             labels = examples.labels[rows].astype(float)
-            return Segments(examples.features[rows], labels, Layout(0, 1), size, examples.device)
+            return Segments(
+                examples.features[rows], labels, SegmentShape(0, 1), size, examples.device
+            )
 
         def loss(batch: Batch) -> Tensor:
             return cross_entropy(self._network(batch.inputs[:, 0]), batch.labels[:, 0].long())

@@ -17,7 +17,7 @@ from wqbench_models.gh_mdn.gate import GhMdn, gated
 from wqbench_models.gh_mdn.mixture import Mixture
 from wqbench_models.gh_mdn.stage import Network, Stage
 from wqbench_models.neural.outages import with_outages
-from wqbench_models.neural.segments import Batch, Layout, Segments, as_tensor
+from wqbench_models.neural.segments import Batch, Segments, SegmentShape, as_tensor
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle, negative_elbo, train
 
@@ -130,7 +130,7 @@ class GhMdnBayes(GhMdn):
         for index, (target, layers) in enumerate(zip(past.targets, self.layers, strict=True)):
             features = self._features(index, past.series, steps)
             rows = Segments(
-                features, labels[:, :, index], Layout(0, 1), ROWS_PER_BATCH, past.device
+                features, labels[:, :, index], SegmentShape(0, 1), ROWS_PER_BATCH, past.device
             )
             model = partial(layers.model, prior_scale=self.prior_scale, rows=len(rows.starts))
             schedule = OneCycle(LEARNING_RATE, self.posterior_steps)

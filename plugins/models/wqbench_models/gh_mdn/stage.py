@@ -11,12 +11,11 @@ import torch
 from torch import Tensor, nn
 
 from wqbench import Arrays, Bools, Floats, Ints, Past, Series, derive_seed
-from wqbench_models.baselines.empirical import truths
 from wqbench_models.gh_mdn.recipe import BATCHES_PER_EPOCH, Budget, Settings
 from wqbench_models.gh_mdn.views import ConditionedView, MinMaxView, View
 from wqbench_models.neural.layers import Recurrent, dense
 from wqbench_models.neural.outages import with_outages
-from wqbench_models.neural.segments import Batch, Layout, Segments
+from wqbench_models.neural.segments import Batch, Segments, SegmentShape
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle, Plateau, train
 
@@ -104,7 +103,8 @@ class Stage(Settings):
     def errors(self, past: Past, forecast: Callable[[Series, Ints], Floats]) -> Floats:
         """Readings minus a forecast, NaN in cells that teach nothing: (step, horizon, target)."""
         targets = past.series.select(past.targets)
-        errors = truths(targets, past.horizons) - forecast(past.series, np.arange(len(targets)))
+        ahead = targets.ahead(past.horizons, past.staleness)
+        errors = ahead - forecast(past.series, np.arange(len(targets)))
         if not self.fast:
             errors[: self.layout.burn_in] = np.nan  # the paper uses whole windows only
         return errors
@@ -145,7 +145,7 @@ class Stage(Settings):
         self.horizons, self.device, self.upstream = past.horizons, past.device, past.upstream
         window = self.window or min(self.preset.window, max(3 * training.cycle, 8))
         window = min(window, self._longest_window(past))
-        self.layout = Layout(burn_in=window - 1, scored=self.preset.scored)
+        self.layout = SegmentShape(burn_in=window - 1, scored=self.preset.scored)
         self.views = [self.view(training, targets) for targets in self.groups(past)]
         self.networks = nn.ModuleList()
         for view in self.views:

@@ -33,7 +33,7 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class SegmentShape:
     """The lengths of a segment's two parts."""
 
     burn_in: int
@@ -71,7 +71,7 @@ class Segments:
     """
 
     def __init__(
-        self, inputs: Floats, labels: Floats, layout: Layout, batch_size: int, device: str
+        self, inputs: Floats, labels: Floats, layout: SegmentShape, batch_size: int, device: str
     ) -> None:
         self.layout, self.batch_size, self.device = layout, batch_size, device
         margins = (layout.burn_in + layout.scored, layout.scored)

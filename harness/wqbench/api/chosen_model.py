@@ -1,0 +1,41 @@
+"""One model on one trial."""
+
+from wqbench.core.errors import ContractError, InputError
+from wqbench.core.forecasts.base import Prediction
+from wqbench.execution.job import Job, prediction_in
+from wqbench.execution.plan import Planner
+from wqbench.execution.workers.backends import WorkFailed
+from wqbench.execution.workers.choosing import open_backend
+from wqbench.plugins.entries import Entry, ModelChoice, choose
+from wqbench.plugins.registry import Registry
+from wqbench.protocols.options import Options
+from wqbench.protocols.schema import Protocol
+from wqbench.tasks.base import Trial
+
+
+class ChosenModel:
+    """Its fit is cached like any other. Its prediction is not, as nobody asks for it twice."""
+
+    def __init__(self, model: ModelChoice, task: str, registry: Registry) -> None:
+        entries = choose(model, registry, task)
+        if len(entries) != 1:
+            raise InputError("Name exactly one model. `wqbench run` compares several.")
+        self.entry: Entry = entries[0]
+        self.task, self.registry = task, registry
+
+    def job(self, trial: Trial, protocol: Protocol, options: Options) -> Job:
+        row = Planner(self.task, [trial], protocol, self.registry, options.device).row(self.entry)
+        if not row.healthy:
+            raise InputError(f"{row.name} cannot be used ({row.status}). {row.note}")
+        return row.jobs[0]
+
+
+def predict(job: Job, options: Options) -> Prediction:
+    if options.jobs is None and not (options.timeout or options.scheduler):
+        options = options.model_copy(update={"jobs": 0})  # a worker would only add its start-up
+    try:
+        with open_backend(options) as backend:
+            [stored] = backend.each(backend.call, [job])
+    except WorkFailed as failure:
+        raise ContractError(f"{job.name} failed. {failure.reason}") from failure
+    return prediction_in(stored)

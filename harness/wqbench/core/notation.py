@@ -1,0 +1,59 @@
+"""The `name[key=value,key=[a,b]]` notation."""
+
+from dataclasses import dataclass, field
+from itertools import product
+from math import prod
+
+from wqbench.core.errors import InputError
+
+MAX_SWEEP = 500
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A name with parameters, still as text."""
+
+    name: str
+    settings: dict[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        settings = ",".join(f"{key}={value}" for key, value in self.settings.items())
+        return f"{self.name}[{settings}]" if settings else self.name
+
+    def sweep(self) -> list["Choice"]:
+        """One choice for each combination of the values given as lists."""
+        axes = [split(v[1:-1]) if v.startswith("[") else [v] for v in self.settings.values()]
+        if not 0 < prod(map(len, axes)) <= MAX_SWEEP:
+            raise InputError(f"The sweep of '{self.name}' must have from 1 to {MAX_SWEEP} rows.")
+        rows = (dict(zip(self.settings, row, strict=True)) for row in product(*axes))
+        return [Choice(self.name, row) for row in rows]
+
+
+def parse(text: str) -> Choice:
+    name, bracket, rest = text.strip().partition("[")
+    if bracket and not rest.endswith("]"):
+        raise InputError(f"Cannot read '{text}'. Write it as name[key=value,key=value].")
+    settings = {}
+    for setting in split(rest[:-1]):
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        key = key.replace("-", "_")
+        if not (key and equals and value) or key in settings:
+            raise InputError(
+                f"Cannot read '{setting}' in '{text}'. "
+                "Give each parameter once, as key=value, or as key=[a,b] to sweep it."
+            )
+        settings[key] = value
+    return Choice(name.strip(), settings)
+
+
+def split(text: str) -> list[str]:
+    """Split at the commas that stand outside brackets."""
+    parts, depth, start = [], 0, 0
+    for position, character in enumerate(text):
+        depth += (character == "[") - (character == "]")
+        if character == "," and depth == 0:
+            parts.append(text[start:position])
+            start = position + 1
+    if depth:
+        raise InputError(f"The brackets in '{text}' do not pair up.")
+    return [part.strip() for part in (*parts, text[start:]) if part.strip()]

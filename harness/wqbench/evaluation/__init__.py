@@ -1,0 +1,1 @@
+"""From stored forecasts to scores, tests and ranks. Nothing is trained here."""

@@ -1,0 +1,1 @@
+"""Planning jobs, running those that the store lacks, and keeping their results."""

@@ -1,0 +1,106 @@
+"""Everything that a run will do, settled before any work starts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from wqbench.core.errors import InputError
+from wqbench.core.model import Model
+from wqbench.core.training import Training
+from wqbench.execution.devices import resolve_device
+from wqbench.execution.fitting import Stage
+from wqbench.execution.job import Job
+from wqbench.fingerprint.keys import Fingerprint, digest, fingerprint
+from wqbench.plugins.entries import Entry, ModelChoice, choose, flatten
+from wqbench.plugins.faults import located, require_model_traits
+from wqbench.plugins.registry import Registry, owner_of
+from wqbench.protocols.schema import Protocol
+from wqbench.tasks.base import Task, Trial
+
+ORACLE = "oracle"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of the leaderboard. Any `status` but `ranked` or `reference` comes with a `note`."""
+
+    name: str
+    status: str = "ranked"
+    note: str = ""
+    pretrained: bool = False
+    jobs: list[Job] = field(default_factory=list)
+
+    @property
+    def healthy(self) -> bool:
+        return self.status in ("ranked", "reference")
+
+
+def choose_entries(
+    models: ModelChoice | Iterable[ModelChoice],
+    task: Task,
+    oracle: Model[Any] | None,
+    registry: Registry,
+) -> list[Entry]:
+    """The user's models, the task's reference, and the dataset's oracle if named or under `all`."""
+    wanted = flatten(models)
+    if not wanted:
+        raise InputError("No model is named. Give --models all, or see `wqbench list models`.")
+    names = {item.lower() for item in wanted if isinstance(item, str)}
+    if ORACLE in names and oracle is None:
+        raise InputError("Only a generated dataset, such as synthetic, has an oracle.")
+    others = [item for item in wanted if not (isinstance(item, str) and item.lower() == ORACLE)]
+    entries = choose([task.reference, *others], registry, task.name)
+    if any(entry.name == ORACLE for entry in entries):
+        raise InputError(f"The name '{ORACLE}' is kept for a dataset's own forecast. Rename yours.")
+    return [*entries, Entry(ORACLE, oracle)] if oracle and names & {"all", ORACLE} else entries
+
+
+class Planner:
+    """Turns entries into rows with one job for each fold and seed."""
+
+    def __init__(
+        self,
+        task: str,
+        trials: Iterable[Trial],
+        protocol: Protocol,
+        registry: Registry,
+        device: str,
+    ) -> None:
+        self.task, self.registry, self.device = task, registry, resolve_device(device)
+        self.seeds = range(protocol.seed, protocol.seed + protocol.seeds)
+        self.trainings: list[Training] = []
+        self.slots: list[tuple[Trial, int, Fingerprint]] = []
+        for trial in trials:
+            self.trainings.append(trial.training)
+            asked = fingerprint(Job, type(trial), self.trainings[-1], trial.question, self.device)
+            self.slots += [(trial, seed, asked) for seed in self.seeds]
+
+    def row(self, entry: Entry) -> Row:
+        if entry.model is None:
+            return Row(entry.name, "broken", entry.problem or "")
+        try:
+            require_model_traits(entry.model)
+            stage = Stage.plan(entry.model, self.registry, self.task)
+            reason = next(filter(None, map(stage.declines, self.trainings)), None)
+        except (Exception, SystemExit) as error:
+            if isinstance(error, InputError) and entry.name.endswith("]"):
+                raise  # the user's parameters are at fault, not the model
+            return Row(entry.name, "broken", located(error))
+        if reason:
+            return Row(entry.name, "declined", str(reason))
+        owner = owner_of(stage.models())
+        jobs = [
+            Job(
+                name=entry.name,
+                stage=stage,
+                trial=trial,
+                seed=seed,
+                device=self.device,
+                key=digest(stage.key, asked.key, seed),
+                versions=stage.versions | asked.versions,
+                owner=owner,
+            )
+            for trial, seed, asked in self.slots
+        ]
+        status = "reference" if entry.name == ORACLE else "ranked"
+        return Row(entry.name, status, pretrained=entry.model.pretrained, jobs=jobs)

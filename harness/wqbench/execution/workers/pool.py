@@ -1,0 +1,81 @@
+"""Local worker processes, which share a budget of memory."""
+
+import threading
+from concurrent.futures import CancelledError
+from typing import Any, TypeVar
+
+from wqbench.execution.workers.backends import Backend, Work, WorkFailed
+from wqbench.execution.workers.packing import PackedWork
+from wqbench.execution.workers.process import Worker
+from wqbench.execution.workers.resources import GIB, memory_budget
+
+R = TypeVar("R")
+
+
+class Pool(Backend):
+    """Up to one single-threaded worker per slot, since a small network gains little from threads.
+
+    A worker that has run an outside plugin is not used for anything else, so what that plugin
+    did to the process, such as changing a default or leaving a thread, harms no other.
+    """
+
+    def __init__(self, slots: int, timeout: float | None, memory: int | None = None) -> None:
+        self.slots, self.timeout, self.memory = slots, timeout, memory or memory_budget()
+        self._idle: list[Worker] = []
+        self._busy: list[Worker] = []
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def call(self, work: Work[R]) -> R:
+        return self.deliver(PackedWork.of(work, self.timeout))
+
+    def deliver(self, packed: PackedWork) -> Any:
+        worker = self._hire(packed.owner)
+        try:
+            return worker.call(packed, self._watch)
+        except BaseException:
+            worker.stop()
+            if self._closed:
+                raise CancelledError from None
+            raise
+        finally:
+            self._release(worker)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for worker in (*self._idle, *self._busy):
+                worker.stop()
+
+    def _hire(self, owner: str) -> Worker:
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            usable = [w for w in self._idle if w.owner in (owner, "") and w.alive]
+            if usable:
+                self._idle.remove(worker := max(usable, key=lambda w: w.owner == owner))
+            else:
+                if self._idle and len(self._idle) + len(self._busy) >= self.slots:
+                    self._idle.pop(0).stop()
+                worker = Worker()
+            self._busy.append(worker)
+            return worker
+
+    def _release(self, worker: Worker) -> None:
+        with self._lock:
+            self._busy.remove(worker)
+            # What one job leaked must not be held against the next.
+            if worker.alive and worker.memory <= self.memory / self.slots:
+                self._idle.append(worker)
+            else:
+                worker.stop()
+
+    def _watch(self, worker: Worker) -> None:
+        """When the workers together take too much, the largest one fails."""
+        sizes = [other.memory for other in (*self._idle, *self._busy)]
+        if sum(sizes) > self.memory and worker.memory >= max(sizes):
+            reason = (
+                f"It took {worker.memory / GIB:.1f} GiB of the {self.memory / GIB:.1f} GiB of "
+                "memory that all workers share. Use smaller batches, or fewer --jobs."
+            )
+            raise WorkFailed("memory", reason, "")

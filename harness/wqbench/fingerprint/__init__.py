@@ -1,0 +1,1 @@
+"""Digests of data and code, from which the cache's keys are made."""

@@ -1,1 +1,0 @@
-"""Running work: keys, the store, fitting, and the processes that do it."""

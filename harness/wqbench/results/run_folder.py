@@ -1,0 +1,93 @@
+"""The folder that holds a run's results, which can be read without the cache."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from wqbench.core.errors import InputError, describe
+from wqbench.core.files import write_together
+from wqbench.execution.runner import Failure
+from wqbench.fingerprint.keys import digest
+from wqbench.results.csv_text import csv_text, read_csv
+from wqbench.results.results import RunResults
+
+FORMAT_VERSION = 1
+TEXT_COLUMNS = {"dataset", "model", "model_a", "model_b", "target", "fold", "metric", "note"}
+TEXT_COLUMNS |= {"variable", "other", "trigger", "class", "actual", "predicted"}
+
+
+def write_run(results: RunResults, folder: Path, pages: Mapping[str, str]) -> None:
+    """Write the tables, the logs and the record, together with `pages`, texts by file name."""
+    tables = {"scores": results.scores, "comparisons": results.comparisons}
+    tables |= {"leaderboard": results.leaderboard}
+    tables |= {f"details/{name}": table for name, table in results.details.items()}
+    texts = {f"{name}.csv": csv_text(table) for name, table in tables.items()}
+    texts |= {f"logs/{log_name(label)}": log for label, log in results.logs.items()}
+    shapes = {name: table.shape for name, table in tables.items()}
+    record = results.record | {"files": sorted(texts), "tables": shapes}
+    texts["run.json"] = json.dumps(record, indent=1, ensure_ascii=False) + "\n"
+    earlier = _files_of_run_in(folder)
+    write_together({folder / name: text for name, text in (texts | dict(pages)).items()})
+    for name in earlier - set(texts):
+        (folder / name).unlink(missing_ok=True)
+
+
+def read_run(folder: Path) -> RunResults:
+    if not (folder / "run.json").is_file():
+        raise InputError(f"{folder} holds no run.json. Give a folder that `wqbench run` wrote.")
+    try:
+        record = json.loads((folder / "run.json").read_bytes())
+        if record["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{folder} is from a newer wqbench. Upgrade to read it.")
+        found = {
+            Path(name).name: _read_table(folder / f"{name}.csv", shape)
+            for name, shape in record["tables"].items()
+        }
+        board, scores, comparisons = map(found.pop, ("leaderboard", "scores", "comparisons"))
+        logs = {path.stem: path.read_bytes().decode() for path in folder.glob("logs/*.log")}
+        board = board.fillna({"note": ""}).astype({"rank": "Int64"})
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{folder} is damaged ({describe(error)}). Repeat its run.") from error
+    return RunResults(record, board, scores, comparisons, found, logs)
+
+
+def _read_table(path: Path, shape: list[int]) -> pd.DataFrame:
+    table = read_csv(path, (*TEXT_COLUMNS, "horizon"))
+    if list(table.shape) != shape:
+        raise ValueError(f"{path.name} has lost or gained rows or columns")
+    if "horizon" in table:
+        steps = table["horizon"].fillna("").map(lambda text: int(text) if text.isdigit() else text)
+        table["horizon"] = steps
+    return table
+
+
+def _files_of_run_in(folder: Path) -> set[str]:
+    """What an earlier run left in the folder, so that none of it passes for part of this one."""
+    try:
+        listed = json.loads((folder / "run.json").read_bytes())["files"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+    return {name for name in listed if re.fullmatch(r"(details|logs)/\w[\w.=-]*", name)}
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^\w.=]+", "-", text).strip("-.=")[:80] or "unnamed"
+
+
+def log_name(label: str) -> str:
+    model, *rest = label.rsplit(" ", 4)
+    return "-".join([slug(model), *map(slug, rest)]) + ".log"
+
+
+def logs_of(failures: Iterable[Failure]) -> dict[str, str]:
+    logs = {}
+    for model, label, cause, _ in failures:
+        # A label becomes a file name, which may lose brackets, letter case and its middle.
+        tag = "" if re.fullmatch(r"[a-z0-9]{1,20}(-[a-z0-9]{1,20}){0,2}", model) else digest(model)
+        logs[f"{label} {tag[:6]}".strip()] = f"{label}: {cause.reason}\n\n{cause.log}"
+    return logs

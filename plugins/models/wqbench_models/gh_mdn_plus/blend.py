@@ -1,0 +1,90 @@
+"""An online combination of forecasters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from wqbench import Floats, Forecast, Forecaster, Ints, Past, QuantileForecast, Series
+from wqbench_models.gh_mdn_plus.rounding import as_readings
+from wqbench_models.quantiles import LEVELS
+
+MEMBERS = ("gh-mdn-plus", "xgboost", "ar-garch")
+# Each recipe is a set of the members' shares. `PRIOR` is their weights before any loss is known.
+RECIPES = np.array(
+    [
+        [1.0, 0.0, 0.0],
+        [0.7, 0.3, 0.0],
+        [0.7, 0.0, 0.3],
+        [0.4, 0.4, 0.2],
+        [0.0, 1.0, 0.0],
+    ]
+)
+PRIOR = np.array([0.3, 0.4, 0.1, 0.18, 0.02])
+EAGERNESS = 0.7
+JUDGED = slice(2, -1, 2)  # every other level is enough to compare recipes
+
+
+@dataclass
+class Blend(Forecaster):
+    """A weighted mean of the members' quantiles, for each target and horizon.
+
+    Exponential weights go to a few recipes, not to single members, as those would end up all on
+    the best member even where a mixture beats it.
+    """
+
+    cost = 0.5
+
+    def builds_on(self) -> Sequence[str]:
+        return MEMBERS
+
+    def fit(self, past: Past) -> None:
+        self.members, self.targets, self.horizons = past.upstream, past.targets, past.horizons
+        self.staleness = past.staleness
+
+    def predict(self, history: Series, origins: Ints) -> Forecast:
+        targets = history.select(self.targets)
+        quantiles = np.stack(
+            [_quantiles(member.predict(history, origins)) for member in self.members]
+        )
+        truth = targets.ahead(self.horizons, self.staleness)[origins]
+        blends = np.tensordot(RECIPES, quantiles[..., JUDGED], 1)
+        losses = np.stack(
+            [_pinball(as_readings(each, targets, origins), truth) for each in blends], axis=-1
+        )
+        weights = _recipe_weights(losses, origins, self.horizons) @ RECIPES
+        values = np.einsum("ohtm,mohtl->ohtl", weights, quantiles)
+        diagnostics = {f"weight_{name}": weights[..., n] for n, name in enumerate(MEMBERS)}
+        readings = as_readings(values, targets, origins)
+        return QuantileForecast(LEVELS, readings, diagnostics=diagnostics)
+
+
+def _quantiles(forecast: Forecast) -> Floats:
+    if isinstance(forecast, QuantileForecast) and np.array_equal(forecast.levels, LEVELS):
+        return forecast.values
+    return np.stack([forecast.quantile(level) for level in LEVELS], axis=-1)
+
+
+def _pinball(quantiles: Floats, truth: Floats) -> Floats:
+    """Half the CRPS, near enough: the quantile loss summed over the levels. 0 without a truth."""
+    levels, errors = LEVELS[JUDGED], truth[..., None] - quantiles
+    return np.nan_to_num((errors * (levels - (errors < 0))) @ np.gradient(levels))
+
+
+def _recipe_weights(losses: Floats, origins: Ints, horizons: tuple[int, ...]) -> Floats:
+    """From losses (origin, horizon, target, recipe), using at each origin those that matured.
+
+    A recipe's regret is divided by the noise in the regrets, so it counts once it is clear.
+    """
+    regrets = losses - (losses @ PRIOR)[..., None]
+    noise = (regrets**2 @ PRIOR)[..., None]
+    matured = np.searchsorted(origins, origins[:, None] - np.array(horizons), side="right")
+
+    def total(values: Floats) -> Floats:
+        sums = np.cumsum(np.concatenate([0 * values[:1], values]), axis=0)
+        return sums[matured, np.arange(len(horizons))]
+
+    overlap = np.sqrt(horizons)[:, None, None]
+    evidence = total(regrets) / np.sqrt(overlap * total(noise) + 1e-18)
+    return softmax(np.log(PRIOR) - EAGERNESS * evidence, axis=-1)

@@ -1,0 +1,178 @@
+"""gh-mdn-plus and its parts, against closed forms, simulations and other libraries."""
+
+import numpy as np
+import pandas as pd
+import pyro
+import pytest
+import torch
+from scipy.signal import lfilter
+from scipy.stats import norm
+
+from networks import fitted, past_of
+from wqbench import MixtureForecast, Series
+from wqbench_models.baselines.naive import Persistence
+from wqbench_models.gh_mdn_plus.autoregression import Autoregression
+from wqbench_models.gh_mdn_plus.filters import recent_at_phase, trailing_median
+from wqbench_models.gh_mdn_plus.mixture import RoundedMixture
+from wqbench_models.gh_mdn_plus.model import GhMdnPlus
+from wqbench_models.gh_mdn_plus.ridge import OnlineRidge, refit_times
+from wqbench_models.gh_mdn_plus.rounding import sensor_grid
+from wqbench_models.gh_mdn_plus.signals import Signals, Units
+
+STEPS, TRAINED = 4000, 3000
+ORIGINS = np.arange(TRAINED - 1, STEPS - 6)
+
+
+def random_mixture(grid, cells=50):
+    rng = np.random.default_rng(0)
+    weights = rng.dirichlet(np.ones(4), cells)
+    means, scales = rng.normal(size=(cells, 4)), rng.lognormal(-0.7, 0.5, (cells, 4))
+    parts = (weights.T, means.T, scales.T, np.full(cells, grid), rng.normal(size=cells))
+    return RoundedMixture(*map(torch.tensor, parts)), MixtureForecast(weights, means, scales)
+
+
+def test_the_mixtures_crps_and_quantiles_agree_with_the_harness():
+    mixture, reference = random_mixture(grid=0.0)
+    truth = np.linspace(-3, 3, 50)
+    np.testing.assert_allclose(mixture.crps(torch.tensor(truth)), reference.crps(truth), 1e-6)
+    levels = np.array([0.001, 0.025, 0.3, 0.5, 0.9, 0.999])
+    reached = [reference.cdf(each) for each in mixture.quantiles(torch.tensor(levels)).numpy().T]
+    assert np.abs(norm.ppf(reached) - norm.ppf(levels)[:, None]).max() < 0.12
+
+
+def test_rounded_scores_agree_with_the_mixtures_own_draws():
+    torch.manual_seed(0)
+    mixture, _ = random_mixture(grid=1.5)
+    truth, (draws, others) = mixture.sample(), mixture.sample(torch.Size([2, 20_000]))
+    simulated = (draws - truth).abs().mean(0) - (draws - others).abs().mean(0) / 2
+    np.testing.assert_allclose(mixture.crps(truth), simulated, atol=0.03)
+    frequency = (draws == truth).double().mean(0)
+    np.testing.assert_allclose(mixture.log_prob(truth).exp(), frequency, atol=0.015)
+
+
+@pytest.mark.parametrize("window", [2, 5, 24, 97])
+def test_the_filters_agree_with_pandas(window):
+    table = pd.DataFrame(np.random.default_rng(window).normal(size=(200, 2)))
+    medians = table.rolling(window).quantile(0.5, interpolation="higher")[window:]
+    np.testing.assert_allclose(trailing_median(table.to_numpy(), window)[window:], medians)
+    by_phase = table.groupby(table.index % window).transform(lambda x: x.ewm(halflife=3).mean())
+    np.testing.assert_allclose(recent_at_phase(table.to_numpy(), window, 3), by_phase)
+
+
+def test_the_grid_follows_a_sensor_that_drops_a_decimal_at_high_readings():
+    rng = np.random.default_rng(0)
+    low, high = rng.uniform(1, 9, 100).round(1), rng.uniform(10, 90, 100).round()
+    grid = sensor_grid(np.concatenate([low, [np.nan], high, rng.normal(size=100)]))
+    np.testing.assert_allclose(grid[[5, 99, 100, 200, 300]], [0, 0.1, 0.1, 1, 0], atol=1e-5)
+
+
+def test_the_regression_ignores_spikes_and_can_carry_on_where_it_stopped():
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(3000, 3))
+    goals = design @ [[1.0], [-2.0], [0.0]] + 0.1 * rng.standard_cauchy((3000, 1))
+    whole, resumed = (OnlineRidge.blank(np.ones(3), np.array([4])) for _ in range(2))
+    forecasts = whole.forecasts(design, goals, 4, refit_times(3000, 2000))
+    np.testing.assert_allclose(whole.path[-1, :, :, 0], [[1, -2, 0]] * 2, atol=0.08)
+    resumed.forecasts(design[:2000], goals[:2000], 4, refit_times(2000, 2000))
+    np.testing.assert_equal(resumed.forecasts(design, goals, 4, refit_times(3000, 2000)), forecasts)
+
+
+def test_a_spike_among_the_first_rows_leaves_the_regression_robust():
+    design = np.random.default_rng(0).normal(size=(1000, 2))
+    goals = design @ [[1.0], [-2.0]]
+    goals[10::170] = 1e6
+    regression = OnlineRidge.blank(np.ones(2), np.array([1]))
+    regression.forecasts(design, goals, 1, refit_times(1000, 1000))
+    np.testing.assert_allclose(regression.path[-1, :, :, 0], [[1, -2]] * 2, atol=0.25)
+
+
+@pytest.fixture(scope="module")
+def estuary():
+    """A tide, a coarse pH sensor, and turbidity that turns wild an hour after a warning."""
+    rng, hours = np.random.default_rng(0), np.arange(STEPS)
+    tide = 3 * np.sin(2 * np.pi * hours / 12.42) + 2 * np.sin(2 * np.pi * hours / 25.82)
+    warning = rng.random(STEPS) < 0.04
+    columns = {
+        "conductivity": 500 + tide + 0.3 * rng.normal(size=STEPS),
+        "ph": (7.5 + lfilter([0.02], [1, -0.99], rng.normal(size=STEPS))).round(1),
+        "turbidity": 50 + rng.normal(size=STEPS) * np.where(np.roll(warning, 1), 10, 0.5),
+        "rainfall": 5.0 * warning,
+    }
+    data = Series.from_frame(pd.DataFrame(columns, pd.date_range("2024", periods=STEPS, freq="h")))
+    past = past_of(data.head(TRAINED), data.names[:3], (1, 6))
+    torch.manual_seed(0)
+    model = fitted(GhMdnPlus(), past)
+    return data, past, model, model.predict(data, ORIGINS), data.ahead((1, 6))[ORIGINS, :, :3]
+
+
+def test_a_tide_is_forecast_down_to_its_noise(estuary):
+    *_, forecast, truth = estuary
+    assert (forecast.crps(truth)[..., 0].mean(0) < 1.15 * 0.3 / np.sqrt(np.pi)).all()
+    assert 0.92 < forecast.interval(0.95).covers(truth)[..., 0].mean() < 0.98
+
+
+def test_a_coarse_sensor_is_forecast_on_its_grid_and_better_than_by_persistence(estuary):
+    data, past, _, forecast, truth = estuary
+    values = forecast.values[:, :, 1]
+    np.testing.assert_allclose(values, values.round(1), atol=1e-9)
+    persistence = fitted(Persistence(), past).predict(data, ORIGINS)
+    assert forecast.crps(truth)[:, 0, 1].mean() < persistence.crps(truth)[:, 0, 1].mean()
+
+
+def test_the_gate_learns_its_trigger_from_another_variable(estuary):
+    data, _, _, forecast, _ = estuary
+    warned = data.values[ORIGINS, 3] > 0
+    gate, multiplier = (forecast.diagnostics[name] for name in ("event_probability", "multiplier"))
+    assert gate.shape == multiplier.shape == forecast.shape
+    assert (multiplier >= 1).all()
+    assert gate[warned, 0, 2].mean() > 2 * gate[~warned, 0, 2].mean()
+    width = (forecast.quantile(0.9) - forecast.quantile(0.1))[:, 0, 2]
+    assert np.median(width[warned]) > 3 * np.median(width[~warned])
+
+
+def test_the_network_is_a_pyro_model_of_the_observed_errors(estuary):
+    _, past, _, _, _ = estuary
+    with pyro.poutine.trace() as tracer:
+        GhMdnPlus(max_steps=1).fit(past)
+    assert tracer.trace.nodes["error"]["is_observed"]
+
+
+def test_a_long_history_is_cut_short_without_changing_the_forecast(estuary):
+    data, _, model, forecast, truth = estuary
+    from_the_start = model.predict(data, np.append(0, ORIGINS))
+    difference = np.abs(from_the_start.median[1:] - forecast.median).mean(0)
+    assert (difference < 0.05 * forecast.crps(truth).mean(0)).all()
+    alone = model.predict(data.head(ORIGINS[500] + 1), ORIGINS[500:501])
+    np.testing.assert_allclose(alone.values[0], forecast.values[500], 1e-6)
+
+
+@pytest.fixture(scope="module")
+def floods():
+    """Floods of six hours. Flow is steady in each, and turbidity scatters about its power."""
+    rng, hours = np.random.default_rng(0), np.arange(STEPS)
+    sizes = rng.uniform(1, 4, STEPS).take(hours // 100) * (hours % 100 >= 94)
+    heights = 60 * sizes**1.5
+    columns = {
+        "turbidity": 5 + heights * rng.lognormal(0, 0.4, STEPS) + 0.3 * rng.normal(size=STEPS),
+        "flow": 20 + 50 * sizes + rng.normal(size=STEPS),
+    }
+    data = Series.from_frame(pd.DataFrame(columns, pd.date_range("2024", periods=STEPS, freq="h")))
+    return Signals(data, Units.of(data), 0), heights
+
+
+def test_another_variable_tells_how_high_an_excursion_will_go(floods):
+    signals, heights = floods
+    first_hours = np.arange(1594, STEPS, 100)
+    guesses = (Autoregression({}).height(signals, 0), signals.excursion.height[:, 0])
+    helped, alone = (
+        np.abs(np.log(guess[first_hours] * signals.units.change[0] / heights[first_hours])).mean()
+        for guess in guesses
+    )
+    assert helped < 0.7 * alone
+
+
+def test_volatility_forgets_an_excursion_once_it_has_ended(floods):
+    volatility = floods[0].volatility[:, 0].reshape(-1, 100)[5:]
+    before, during, after = np.median(volatility[:, [90, 98, 2]], axis=0)
+    assert during > 10 * before
+    assert after < 1.3 * before
