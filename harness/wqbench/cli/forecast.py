@@ -47,6 +47,7 @@ def forecast(
     seed: o.Seed = None,
     device: o.Device = None,
     timeout: o.Timeout = None,
+    fresh: o.Fresh = False,
 ) -> None:
     """Forecast each step from the last reading, with calibrated intervals."""
     from wqbench.results.run_folder import slug
@@ -97,6 +98,7 @@ def classify(
     seed: o.Seed = None,
     device: o.Device = None,
     timeout: o.Timeout = None,
+    fresh: o.Fresh = False,
 ) -> None:
     """Fit a classifier to a labelled table and give the class probabilities of new samples."""
     from wqbench.core.files import write_text

@@ -63,6 +63,9 @@ Seeds = Annotated[int | None, _protocol("N", "Repeat each fit N times and averag
 Jobs = Annotated[int | None, _execution("N", "Workers. Default: one per core. 0 runs in process.")]
 Device = Annotated[Text, _execution("NAME", "auto, cpu or cuda.")]
 Timeout = Annotated[float | None, _execution("SECONDS", "Fail a job that takes longer.")]
+Fresh = Annotated[
+    bool, typer.Option("--fresh", help="Ignore stored results.", rich_help_panel="Running")
+]
 Scheduler = Annotated[Text, _execution("ADDRESS", "Run on this Dask cluster.")]
 
 

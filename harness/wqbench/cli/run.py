@@ -51,6 +51,7 @@ def run(
     device: o.Device = None,
     timeout: o.Timeout = None,
     scheduler: o.Scheduler = None,
+    fresh: o.Fresh = False,
 ) -> None:
     """Benchmark models on a dataset and write a leaderboard."""
     from wqbench.cli.progress import showing_progress

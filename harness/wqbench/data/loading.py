@@ -1,5 +1,6 @@
 """From the user's choice of a dataset to the data."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -75,6 +76,7 @@ def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) ->
             f"A dataset is a name, a path or a DataFrame, not a {type(choice).__name__}."
         )
     settings: dict[str, Any]
+    identifier = ""
     if isinstance(choice, pd.DataFrame) or _is_path(choice, registry):
         plugin = registry.find(
             "dataset", FILE_READER, "classification" if options.label else "forecasting"
@@ -86,14 +88,20 @@ def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) ->
         settings = {"data": data}
     else:
         named = parse(str(choice))
+        short_name, _, identifier = named.name.partition(":")
         task = "classification" if options.label and named.name == FILE_READER else None
-        plugin = registry.find("dataset", named.name, task)
-        name, settings = str(Choice(plugin.spec.name, named.settings)), named.settings
+        plugin = registry.find("dataset", short_name, task)
+        name = str(Choice(":".join(filter(None, [plugin.spec.name, identifier])), named.settings))
+        settings = named.settings
     try:
         cls = plugin.load()
     except ContractError as error:
         raise InputError(f"The dataset '{name}' is broken: {error}") from error
     known = parameters_of(cls)
+    if identifier:  # `name:value` gives the first parameter, in quotes to keep its leading zeros
+        if not known:
+            raise InputError(f"'{plugin.spec.name}' takes nothing after a colon. Leave that out.")
+        settings = {next(iter(known)): json.dumps(identifier)} | settings
     step = None if "step" in known else given.pop("step", None)
     _refuse_unused(name, set(given) - set(known))
     return Source(name, build(cls, plugin.spec.name, settings | given), step)
@@ -103,13 +111,13 @@ def _is_path(choice: str | Path, registry: Registry) -> bool:
     if isinstance(choice, Path):
         path = choice
     else:
-        name = choice.partition("[")[0]
+        name = choice.partition("[")[0].partition(":")[0]
         registered = name.lower() in {plugin.spec.name.lower() for plugin in registry.of("dataset")}
         path = Path(choice)
         # A folder named `synthetic` must not take the place of the dataset.
         if registered and not path.is_file():
             return False
-        if not path.exists() and not any(mark in name for mark in "./\\"):
+        if not path.exists() and not any(mark in choice.partition("[")[0] for mark in "./\\"):
             return False
     if not path.expanduser().exists():
         raise InputError(f"There is no file or folder '{choice}'. Check the path.")

@@ -60,6 +60,7 @@ class ExecutionOptions(Strict):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     timeout: PositiveFloat | None = None
     scheduler: str | None = None
+    fresh: bool = False
 
 
 class Options(DataOptions, ProtocolOptions, ExecutionOptions):

@@ -7,12 +7,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wqbench.core.arrays import Floats
-from wqbench.core.errors import ContractError
+from wqbench.core.errors import ContractError, describe
+from wqbench.core.model import Model
 from wqbench.tasks.seeding import seed_everything
 
 
 class AuditError(ContractError):
     """A prediction depended on data that it must not use."""
+
+
+def copy_fitted(model: Model[Any]) -> Model[Any]:
+    try:
+        return copy.deepcopy(model)
+    except Exception as error:
+        raise ContractError(
+            f"The audit cannot copy the fitted model ({describe(error)}). Keep locks, files and "
+            "tensors that carry gradients out of its attributes, or define `__deepcopy__`."
+        ) from error
 
 
 def ask_a_copy(model: Any, seed: int, *question: Any) -> Any:

@@ -1,5 +1,6 @@
 """The interface between a kind of task and the runner."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
@@ -23,6 +24,11 @@ class Cell(NamedTuple):
     horizon: int | str
 
 
+class TimedPrediction(NamedTuple):
+    prediction: Prediction
+    seconds: float
+
+
 class Trial(ABC):
     """One fold, with all that a job needs to fit, predict and audit."""
 
@@ -42,16 +48,18 @@ class Trial(ABC):
         """Raise `ContractError` unless the type and shape answer the question."""
 
     @abstractmethod
-    def audit(self, model: Model[Any], seed: int) -> None:
-        """Raise `AuditError` if the fitted model uses what it cannot know."""
+    def audited_prediction(self, model: Model[Any], seed: int) -> TimedPrediction:
+        """Predict, and raise `AuditError` if the fitted model used what it cannot know."""
 
     @abstractmethod
     def cases(self, prediction: Any) -> Any:
         """What metrics are given."""
 
-    def predict(self, model: Any, seed: int) -> Prediction:
+    def predict(self, model: Any, seed: int) -> TimedPrediction:
         seed_everything(seed)
-        return self.validate(model.predict(*self.question))
+        start = time.perf_counter()
+        prediction = self.validate(model.predict(*self.question))
+        return TimedPrediction(prediction, time.perf_counter() - start)
 
 
 class Task(ABC):

@@ -14,12 +14,11 @@ from wqbench.api.conformance.base import Candidate, Check, NotApplicable, Sympto
 from wqbench.core.errors import ContractError
 from wqbench.core.forecasts.base import Forecast, Prediction
 from wqbench.execution.fitting import Fitter, Stage
-from wqbench.execution.job import copy_fitted
 from wqbench.execution.store import Store, Stored
 from wqbench.plugins.faults import require_model_traits
 from wqbench.plugins.parameters import settings_of
 from wqbench.plugins.registry import discover
-from wqbench.tasks.audit import agree, ask_a_copy
+from wqbench.tasks.audit import agree, ask_a_copy, copy_fitted
 from wqbench.tasks.base import Task, Trial
 
 EFFORT = 0.01
@@ -41,7 +40,7 @@ def _trial(candidate: Candidate, sample: Callable[[str], Task] = samples.ordinar
 
 
 def _predict(trial: Trial, model: Any) -> Prediction:
-    prediction = trial.predict(copy_fitted(model), SEED)
+    prediction = trial.predict(copy_fitted(model), SEED).prediction
     if isinstance(prediction, Forecast):
         with np.errstate(all="ignore"):
             ends = np.stack([*prediction.interval(0.99), prediction.crps(prediction.mean())])
@@ -100,7 +99,7 @@ def look_ahead(candidate: Candidate) -> None:
     trial = _trial(candidate)
     model = _fit(candidate, trial)
     for seed in range(AUDITS):
-        trial.audit(model, seed)
+        trial.audited_prediction(copy_fitted(model), seed)
 
 
 def copes_with(sample: Callable[[str], Task], candidate: Candidate) -> None:

@@ -13,8 +13,8 @@ from wqbench.core.forecasts.classes import ClassProbabilities
 from wqbench.core.model import Model
 from wqbench.core.table import Table
 from wqbench.core.training import Examples
-from wqbench.tasks.audit import AuditError, Question, ask_a_copy
-from wqbench.tasks.base import Trial
+from wqbench.tasks.audit import AuditError, Question, ask_a_copy, copy_fitted
+from wqbench.tasks.base import TimedPrediction, Trial
 
 AUDITED_ROWS = 32
 
@@ -67,7 +67,13 @@ class TableTrial(Trial):
             )
         return prediction
 
-    def audit(self, model: Model[Any], seed: int) -> None:
+    def audited_prediction(self, model: Model[Any], seed: int) -> TimedPrediction:
+        untouched = copy_fitted(model)
+        timed = self.predict(model, seed)
+        self._audit(untouched, seed)
+        return timed
+
+    def _audit(self, model: Model[Any], seed: int) -> None:
         """Replace every second test row. The predictions for the others must not change."""
         rng = np.random.default_rng(seed)
         honest = rng.permutation(self.features)[:AUDITED_ROWS]

@@ -3,14 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from wqbench.core.arrays import Floats, Ints
 from wqbench.core.forecasts.base import Forecast
 from wqbench.core.series import Series
-from wqbench.tasks.audit import AuditError, Question, ask_a_copy
+from wqbench.tasks.audit import AuditError, Question, ask_a_copy, copy_fitted
+from wqbench.tasks.base import TimedPrediction
+
+if TYPE_CHECKING:
+    from wqbench.tasks.forecasting.trial import ForecastTrial
+
+
+def audited_prediction(trial: "ForecastTrial", model: Any, seed: int) -> TimedPrediction:
+    untouched = copy_fitted(model)
+    timed = trial.predict(model, seed)
+    audit(untouched, trial.question[0], trial.targets, trial.test_origins, trial.horizons, seed)
+    return timed
 
 
 def audit(

@@ -13,9 +13,9 @@ from wqbench.core.model import Model
 from wqbench.core.series import Series
 from wqbench.core.training import Past
 from wqbench.protocols.schema import Protocol
-from wqbench.tasks.base import Trial
+from wqbench.tasks.base import TimedPrediction, Trial
 from wqbench.tasks.forecasting import calibration, events
-from wqbench.tasks.forecasting.audit import audit
+from wqbench.tasks.forecasting.audit import audited_prediction
 from wqbench.tasks.forecasting.folds import Fold
 
 MIN_READINGS = 12
@@ -96,9 +96,8 @@ class ForecastTrial(Trial):
                 raise ContractError(f"The diagnostic '{name}' must have a row for each origin.")
         return prediction
 
-    def audit(self, model: Model[Any], seed: int) -> None:
-        if not self.audited:
-            audit(model, self.question[0], self.targets, self.test_origins, self.horizons, seed)
+    def audited_prediction(self, model: Model[Any], seed: int) -> TimedPrediction:
+        return self.predict(model, seed) if self.audited else audited_prediction(self, model, seed)
 
     def truth(self) -> Floats:
         """The reading of each cell of `origins`, or NaN where the cell is not scored."""
