@@ -1,3 +1,5 @@
+import socket
+
 import pooch
 import pytest
 
@@ -10,6 +12,7 @@ NAMES = dict.fromkeys(p.spec.name for p in discover().plugins if p.package == BU
 @pytest.fixture(autouse=True)
 def offline(monkeypatch):
     monkeypatch.setattr(pooch, "retrieve", lambda *_, **__: pytest.skip("needs a download"))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("used the network"))
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -18,6 +21,12 @@ def test_a_built_in_conforms(name):
     if all(finding.status == "skipped" for finding in findings):
         pytest.skip(findings[0].message)
     assert "passed" in {finding.status for finding in findings}
+
+
+def test_a_gauge_is_not_checked_without_its_number():
+    (finding,) = wqbench.check("usgs", in_process=True)
+    assert finding.status == "skipped"
+    assert "gauge" in finding.message
 
 
 def test_the_file_reader_conforms_on_a_file(tmp_path):
