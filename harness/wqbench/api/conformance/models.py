@@ -18,11 +18,10 @@ from wqbench.execution.store import Store, Stored
 from wqbench.plugins.faults import require_model_traits
 from wqbench.plugins.parameters import settings_of
 from wqbench.plugins.registry import discover
-from wqbench.tasks.audit import agree, ask_a_copy, copy_fitted
+from wqbench.tasks.audit.replay import copy_fitted
 from wqbench.tasks.base import Task, Trial
 
 EFFORT = 0.01
-AUDITS = 3
 SEED = 0
 
 
@@ -58,8 +57,9 @@ def output(candidate: Candidate) -> None:
     Store(candidate.folder).put("forecasts", "first", first)
     # `wqbench forecast` asks for one origin, and `wqbench classify` perhaps for one sample.
     *history, asked = trial.question
-    shape = ask_a_copy(model, SEED, *history, asked[-1:]).shape
-    if shape != (1, *ask_a_copy(model, SEED, *history, asked[-2:]).shape[1:]):
+    copies: list[Any] = [copy_fitted(model), copy_fitted(model)]
+    shape = copies[0].predict(*history, asked[-1:]).shape
+    if shape != (1, *copies[1].predict(*history, asked[-2:]).shape[1:]):
         raise ContractError(f"Asked for one row, it gives the shape {shape}. Avoid `squeeze()`.")
 
 
@@ -68,7 +68,8 @@ def _as_at_first(candidate: Candidate, trial: Trial, model: Any) -> bool:
     assert first
     arrays = again.to_arrays()
     return arrays.keys() == first.arrays.keys() and all(
-        values.shape == arrays[name].shape and agree(*map(np.nan_to_num, (values, arrays[name])))
+        values.shape == arrays[name].shape
+        and np.allclose(values, arrays[name], rtol=1e-6, atol=1e-6, equal_nan=True)
         for name, values in first.arrays.items()
     )
 
@@ -98,8 +99,14 @@ def cached_fit(candidate: Candidate) -> None:
 def look_ahead(candidate: Candidate) -> None:
     trial = _trial(candidate)
     model = _fit(candidate, trial)
-    for seed in range(AUDITS):
-        trial.audited_prediction(copy_fitted(model), seed)
+    trial.audited_prediction(copy_fitted(model), SEED)
+    gappy = _trial(candidate, samples.with_gaps)
+    try:
+        model = _fit(candidate, gappy)
+        _predict(gappy, model)
+    except Exception:
+        return  # the check of gaps reports that
+    gappy.audited_prediction(model, SEED)
 
 
 def copes_with(sample: Callable[[str], Task], candidate: Candidate) -> None:

@@ -4,8 +4,6 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from wqbench.core.arrays import Floats, Ints
 from wqbench.core.cases import ClassCases
 from wqbench.core.errors import ContractError
@@ -13,10 +11,8 @@ from wqbench.core.forecasts.classes import ClassProbabilities
 from wqbench.core.model import Model
 from wqbench.core.table import Table
 from wqbench.core.training import Examples
-from wqbench.tasks.audit import AuditError, Question, ask_a_copy, copy_fitted
 from wqbench.tasks.base import TimedPrediction, Trial
-
-AUDITED_ROWS = 32
+from wqbench.tasks.classification.audit import audited_prediction
 
 
 def prepare(table: Table, rows: Ints, new: Floats, effort: float) -> tuple[Examples, Floats]:
@@ -68,23 +64,7 @@ class TableTrial(Trial):
         return prediction
 
     def audited_prediction(self, model: Model[Any], seed: int) -> TimedPrediction:
-        untouched = copy_fitted(model)
-        timed = self.predict(model, seed)
-        self._audit(untouched, seed)
-        return timed
-
-    def _audit(self, model: Model[Any], seed: int) -> None:
-        """Replace every second test row. The predictions for the others must not change."""
-        rng = np.random.default_rng(seed)
-        honest = rng.permutation(self.features)[:AUDITED_ROWS]
-        kept = np.arange(len(honest))[:, None] % 2 == 1
-        far_out, plausible = rng.uniform(20, 40, honest.shape), rng.normal(size=honest.shape)
-        question = Question(honest, *np.where(kept, honest, [far_out, plausible]))
-        if question.changes(lambda rows: ask_a_copy(model, seed, rows.copy()).probabilities[1::2]):
-            raise AuditError(
-                "A row's prediction changed with the other test rows. Compute scalers and other "
-                "statistics in fit, and put batch normalisation in evaluation mode."
-            )
+        return audited_prediction(self, model, seed)
 
     def cases(self, prediction: ClassProbabilities) -> ClassCases:
         return ClassCases(self.truth, prediction, self.safe)

@@ -1,0 +1,373 @@
+"""Kinds of leak that must be caught, and kinds of honest model that must not be accused."""
+
+import functools
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import fftconvolve
+
+import wqbench
+from toys import Last, river, samples
+from wqbench.protocols.options import Options
+from wqbench.tasks.audit import AuditError
+from wqbench.tasks.making import make_task
+
+STORM, SPIKE, GAP = slice(520, 526), 610, slice(430, 440)
+
+
+def stormy():
+    frame = river()
+    frame.iloc[STORM, 0] += [30, 90, 70, 50, 35, 25]
+    frame.iloc[SPIKE, 1] += 6
+    frame.iloc[GAP] = np.nan
+    return wqbench.Series.from_frame(frame)
+
+
+SERIES = stormy()
+TRIAL = make_task(SERIES, "quick", Options(folds=1, horizons=[1, 6])).trials[0]
+TABLE = wqbench.Table.from_frame(samples(), "kind")
+
+
+def audited(kind, seed=0, trial=TRIAL):
+    model = kind()
+    model.fit(trial.training)
+    return trial.audited_prediction(model, seed).prediction
+
+
+def filled(history):
+    return pd.DataFrame(history.filled(9.0))
+
+
+def smoothed(history):
+    return filled(history).rolling(5, center=True, min_periods=1).mean().to_numpy()
+
+
+def bfloat16(values):
+    return (values.astype("f4").view("u4") & 0xFFFF0000).view("f4").astype(float)
+
+
+class LongGaps(Last):
+    def centre(self, history, origins):
+        return history.to_frame().ffill(limit=6).bfill().ffill().to_numpy()[origins]
+
+
+class Despikes(Last):
+    def centre(self, history, origins):
+        frame = filled(history)[[1]]
+        median = frame.rolling(5, center=True, min_periods=1).median()
+        clean = frame.mask((frame - median).abs() > 4, median)
+        return np.column_stack([filled(history)[0], clean])[origins]
+
+
+class InStorms(Last):
+    def centre(self, history, origins):
+        last = history.filled(9.0)
+        return np.where(last > 60, smoothed(history), last)[origins]
+
+
+class InLargeBatches(Last):
+    def centre(self, history, origins):
+        return (smoothed(history) if len(origins) > 300 else history.filled(9.0))[origins]
+
+
+class Faintly(Last):
+    def centre(self, history, origins):
+        return (history.filled(9.0) + 1e-3 * smoothed(history))[origins]
+
+
+class InOneTailOfOneCell(Last):
+    def predict(self, history, origins):
+        values = super().predict(history, origins).means + np.array([-3.0, -1, 0, 1, 3])
+        jump = np.abs(smoothed(history) - history.filled(9.0))[origins, 1]
+        values[:, -1, 1, -1] += jump
+        return wqbench.QuantileForecast(np.array([0.01, 0.2, 0.5, 0.8, 0.99]), values)
+
+
+MEMO, LATEST = {}, None
+
+
+def by_shape(history):
+    return MEMO.setdefault(history.values.shape, smoothed(history))
+
+
+def longest_so_far(history):
+    global LATEST
+    if LATEST is None or len(LATEST) < len(history):
+        LATEST = smoothed(history)
+    return LATEST
+
+
+@functools.cache
+def store_of(name):
+    return {}
+
+
+class ModuleMemo(Last):
+    def centre(self, history, origins):
+        return by_shape(history)[origins]
+
+
+class GlobalMemo(Last):
+    def centre(self, history, origins):
+        return longest_so_far(history)[origins]
+
+
+class ClassMemoPerOrigin(Last):
+    seen: ClassVar = {}
+
+    def centre(self, history, origins):
+        smooth = smoothed(history)
+        return np.array([self.seen.setdefault(origin, smooth[origin]) for origin in origins])
+
+
+class CachedFunctionMemo(Last):
+    def centre(self, history, origins):
+        return store_of("smooth").setdefault("all", smoothed(history))[origins]
+
+
+class DiskMemo(Last):
+    def features(self, history):
+        return smoothed(history)
+
+    def path(self, history):
+        return Path("features.npy")
+
+    def centre(self, history, origins):
+        path = self.path(history)
+        if not path.exists() or len(np.load(path)) < len(history):
+            np.save(path, self.features(history))
+        return np.load(path)[origins]
+
+
+class DiskMemoByLength(DiskMemo):
+    def path(self, history):
+        return Path(f"features-{len(history)}.npy")
+
+
+class HonestDiskMemo(DiskMemo):
+    def features(self, history):
+        return history.filled(9.0)
+
+
+class HonestMemo(Last):
+    def centre(self, history, origins):
+        return MEMO.setdefault(("honest", len(history)), history.filled(9.0))[origins]
+
+
+class Online(Last):
+    """Corrects itself by the errors of the earlier origins that it is asked for."""
+
+    waits = 6
+
+    def centre(self, history, origins):
+        values = history.filled(9.0)
+        errors = values[np.minimum(origins + 6, len(values) - 1)] - values[origins]
+        sums = np.vstack([[0, 0], errors.cumsum(0)])
+        due = np.searchsorted(origins, origins - self.waits, side="right")
+        return values[origins] + 0.05 * sums[due]
+
+
+class Impatient(Online):
+    waits = 1
+
+
+class OnlineInLongGaps(Online):
+    def centre(self, history, origins):
+        return super().centre(history, origins) + LongGaps.centre(self, history, origins)
+
+
+class Refits(Last):
+    def blocks(self, origins):
+        return np.split(origins, range(50, len(origins), 50))
+
+    def centre(self, history, origins):
+        values = history.filled(9.0)
+        blocks = [block for block in self.blocks(origins) if len(block)]
+        return np.vstack([values[b] - values[b[0] - 20 : b[0]].mean(0) for b in blocks])
+
+
+class RefitsTenTimes(Refits):
+    def blocks(self, origins):
+        return np.array_split(origins, 10)
+
+
+class NeedsABatch(Last):
+    def centre(self, history, origins):
+        if len(origins) < 64:
+            raise ValueError("too few origins")
+        return super().centre(history, origins)
+
+
+class NeedsABatchInStorms(NeedsABatch, InStorms):
+    pass
+
+
+class Fft32(Last):
+    def centre(self, history, origins):
+        kernel = 0.5 ** np.arange(1, 40, dtype="f4")[:, None]
+        return fftconvolve(history.filled(9.0).astype("f4"), kernel, axes=0)[origins]
+
+
+class RoundsFullBatches(Last):
+    def centre(self, history, origins):
+        centre, full = super().centre(history, origins), len(origins) // 32 * 32
+        return np.vstack([bfloat16(centre[:full]), centre[full:]])
+
+
+class Gamma(Last):
+    """Its sampler uses a varying count of random numbers."""
+
+    def generator(self):
+        return np.random
+
+    def predict(self, history, origins):
+        mean, rng = super().predict(history, origins).mean(), self.generator()
+        draws = [rng.gamma(mean**2 / 4, 4 / mean) for _ in range(20)]
+        return wqbench.SampleForecast(np.stack(draws, -1))
+
+
+class OwnGamma(Gamma):
+    def generator(self):
+        return np.random.default_rng(7)
+
+
+class SharedGamma(Gamma):
+    shared = np.random.default_rng(7)
+
+    def generator(self):
+        return self.shared
+
+
+class GammaInStorms(OwnGamma, InStorms):
+    pass
+
+
+class Dropout(Last):
+    def predict(self, history, origins):
+        kept = np.random.random((len(history), 2, 2, 5)) > 0.2
+        means = super().predict(history, origins).means * (0.8 + 0.25 * kept[origins])
+        return wqbench.MixtureForecast(np.full(5, 0.2), means, np.array(0.3))
+
+
+class DropoutInLongGaps(Dropout, LongGaps):
+    pass
+
+
+LEAKS = [
+    *(LongGaps, Despikes, InStorms, InLargeBatches, Faintly, InOneTailOfOneCell),
+    *(ModuleMemo, GlobalMemo, ClassMemoPerOrigin, CachedFunctionMemo, DiskMemo, DiskMemoByLength),
+    *(Impatient, OnlineInLongGaps, NeedsABatchInStorms, GammaInStorms, DropoutInLongGaps),
+]
+HONEST = [
+    *(HonestMemo, HonestDiskMemo, Online, Refits, RefitsTenTimes, NeedsABatch),
+    *(Fft32, RoundsFullBatches, Gamma, OwnGamma, SharedGamma, Dropout),
+]
+
+
+@pytest.mark.parametrize("leak", LEAKS)
+def test_a_leak_is_caught_and_caught_again_in_the_same_process(leak):
+    for seed in range(2):
+        with pytest.raises(AuditError, match=r"Look-ahead: the forecast from 2024-01-\d\d"):
+            audited(leak, seed)
+
+
+@pytest.mark.parametrize("honest", HONEST)
+def test_an_honest_model_passes(honest):
+    assert audited(honest).shape == (len(TRIAL.origins), 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("leak", "steps", "cause"),
+    [
+        (LongGaps, GAP, "turbidity has a gap"),
+        (InStorms, STORM, "centred window"),
+        (InLargeBatches, slice(None), "large batch"),
+    ],
+)
+def test_the_message_names_the_origin_and_the_cause(leak, steps, cause):
+    with pytest.raises(AuditError, match=cause) as caught:
+        audited(leak)
+    assert any(str(time) in str(caught.value) for time in SERIES.times[steps])
+
+
+def test_a_memo_that_an_earlier_prediction_left_on_disk_is_caught():
+    model = DiskMemoByLength()
+    model.fit(TRIAL.training)
+    TRIAL.predict(model, 0)
+    with pytest.raises(AuditError, match="A cache"):
+        TRIAL.audited_prediction(model, 0)
+
+
+def test_the_audit_leaves_the_scored_forecast_and_an_honest_models_files_as_they_were():
+    class Drawn(Gamma, HonestDiskMemo):
+        pass
+
+    scored = audited(Drawn, 3)
+    assert [path.name for path in Path().glob("features*")] == ["features.npy"]
+    np.testing.assert_array_equal(np.load("features.npy"), TRIAL.question[0].filled(9.0))
+    model = Drawn()
+    model.fit(TRIAL.training)
+    np.testing.assert_array_equal(scored.draws, TRIAL.predict(model, 3).prediction.draws)
+
+
+def test_a_model_that_answers_only_once_does_not_pass_unaudited():
+    class Once(Last):
+        def predict(self, history, origins):
+            Path("asked").mkdir()
+            return super().predict(history, origins)
+
+    with pytest.raises(wqbench.ContractError, match="cannot be audited"):
+        audited(Once)
+
+
+class Logistic(wqbench.Classifier):
+    def fit(self, examples):
+        pass
+
+    def score(self, features):
+        return features[:, 0]
+
+    def predict(self, features):
+        chance = 1 / (1 + np.exp(self.score(features)))
+        return wqbench.ClassProbabilities(np.column_stack([chance, 1 - chance]))
+
+
+class RanksLargeBatches(Logistic):
+    def score(self, features):
+        first = features[:, 0]
+        return first.argsort().argsort() / len(first) if len(first) > 50 else first
+
+
+class RemembersTheBatchMean(Logistic):
+    def score(self, features):
+        return features[:, 0] - MEMO.setdefault("mean", features[:, 0].mean())
+
+
+class SamplesScores(Logistic):
+    def score(self, features):
+        shape = 1 + np.abs(features[:, 0])
+        return np.random.default_rng(1).gamma(shape, size=(10, len(shape))).mean(0) - 2
+
+
+class RoundsLargeBatches(Logistic):
+    def score(self, features):
+        return bfloat16(features[:, 0]) if len(features) > 50 else features[:, 0]
+
+
+@pytest.fixture(scope="module")
+def table_trial():
+    return make_task(TABLE, "quick", Options()).trials[0]
+
+
+@pytest.mark.parametrize("leak", [RanksLargeBatches, RemembersTheBatchMean])
+def test_a_classifier_whose_scored_rows_use_other_rows_fails(leak, table_trial):
+    with pytest.raises(AuditError, match="other test rows"):
+        audited(leak, trial=table_trial)
+
+
+@pytest.mark.parametrize("honest", [SamplesScores, RoundsLargeBatches])
+def test_an_honest_classifier_passes(honest, table_trial):
+    assert audited(honest, trial=table_trial).shape == (len(table_trial.truth), 2)
