@@ -1,31 +1,42 @@
 import pytest
 
 from datasets.station_files import hourly, load, notes, readings
-from wqbench_datasets.stations.names import recognise, spell_out
+from wqbench_datasets.reading.dialects.matching import Dialects
+from wqbench_datasets.stations.names import recognise
 
 HEADINGS = {
     "temperature": "Temp.|WaterTemp, °C (LGR S/N: 1)|T (deg C)|Wtemp_Inst|X_00010_00003|Temp_C_Avg"
     "|Température de l'eau|Wassertemperatur|69928_00010|TempF|water_temperature|Temp(°C)"
-    "|surfWaterTempMean",
+    "|surfWaterTempMean|X_00010_00011|69928_00011|水温(℃)|Temperatura do rio|Температура воды",
     "conductivity": "SpCond µS/cm|SC|EC|electric conductivity|Conduct [uS/cm]|06_00095|SPC-uS/cm"
-    "|Specific conductance at 25 °C|Leitfähigkeit|specificConductance|Sp Cond|EC25|C-mS/cm",
+    "|Specific conductance at 25 °C|Leitfähigkeit|specificConductance|Sp Cond|EC25|C-mS/cm"
+    "|电导率|Conducibilità|Conductivité à 25°C",
     "dissolved_oxygen": "DO|ODO mg/L|RDO Concentration (mg/L) (1162719)|DO_mgl|disolved oxygen"
-    "|p00300|D.O. (ppm)|HDO mg/l|O2|DOmgL",
+    "|p00300|D.O. (ppm)|HDO mg/l|O2|DOmgL|X_00300_00011|溶解氧|Oxygène dissous|Ossigeno disciolto",
     "ph": "pH|pH (pH) (1112896)|pH (std units)|pH-Wert|00400|pH_units",
-    "turbidity": "Turb|Turbidity+ NTU|07_63680|TurbMed|Trübung|FNU",
+    "turbidity": "Turb|Turbidity+ NTU|07_63680|TurbMed|Trübung|FNU|浊度|63680_00011|Turbidez",
     "flow": "Discharge (cfs)|Q (m3/s)|00060|streamflow",
     "stage": "Gage height, feet|Water Level (m)|02_00065",
     "rainfall": "Rain_mm_Tot|totprcp|Precipitation (in)|00045",
-    None: "ODO % sat|DO_Pct|DO SAT|04_00301|Oxygen Partial Pressure (Torr)|pH mV|AirTemp|PTemp_C"
-    "|Air Temperature|atemp|batteryVoltage|Q ()|cumprcp|Phosphate|DOC|Condition|Temp_Std|BOD"
-    "|Panel_Temp|Flow velocity|Battery level|DO (µmol/L)|Sal psu|TDS mg/L|Second",
+    "salinity": "Sal psu|Salinity|Salinité|PSAL|盐度|01_00480",
+    "nitrate": "NO3-N mg/L|Nitrates|X_99133_00011|Nitrat|硝酸盐氮",
+    "chlorophyll": "Chl a|Chlorophyll RFU|Clorofila|叶绿素a",
+    "air_temperature": "AirTemp|Air Temperature|atemp|Lufttemperatur|Température de l'air|气温(℃)"
+    "|temperature_2m (°C)|Temperatura del aire|Temperatura do ar|T_air|AirTC_Avg|Outdoor Temp",
+    "radiation": "Solar radiation|PAR|shortwave_radiation (W/m²)|Globalstrahlung",
+    "wind_speed": "Wind speed|WSPD|wind_speed_10m (km/h)|Vitesse du vent|风速",
+    None: "ODO % sat|DO_Pct|DO SAT|04_00301|Oxygen Partial Pressure (Torr)|pH mV|PTemp_C"
+    "|batteryVoltage|Q ()|cumprcp|Phosphate|DOC|Condition|Temp_Std|BOD|X_00301_00011|temp_code"
+    "|Panel_Temp|Flow velocity|Battery level|DO (µmol/L)|TDS mg/L|Second|Wind direction|化学需氧量"
+    "|X_72137_00011|Discharge, tidally filtered|apparent_temperature|Sauerstoffsättigung",
 }
 
 
 @pytest.mark.parametrize("variable", HEADINGS)
 @pytest.mark.parametrize("case", [str, str.upper, str.lower])
 def test_usual_names_in_any_case(variable, case):
-    rules = {name: recognise(spell_out(case(name))) for name in HEADINGS[variable].split("|")}
+    names = map(case, HEADINGS[variable].split("|"))
+    rules = {name: recognise(Dialects.of([name]).spell_out(name)) for name in names}
     assert [name for name, rule in rules.items() if (rule and rule.variable) != variable] == []
 
 

@@ -28,11 +28,8 @@ def test_real_exports_read_as_expected(shared):
         ("apalachicola", public.Apalachicola, ["rainfall"]),
     ],
 )
-def test_public_datasets_match_their_hourly_copies(
-    shared, monkeypatch, cache, name, dataset, inputs
-):
+def test_public_datasets_match_their_hourly_copies(shared, monkeypatch, name, dataset, inputs):
     monkeypatch.setenv("WQBENCH_DATA_DIR", str(shared / "data/original"))
-    monkeypatch.setenv("WQBENCH_CACHE_DIR", str(cache.mkdir("decoded")))  # R files decode slowly
     series = dataset().load()
     copy = pd.read_csv(shared / f"data/hourly/{name}.csv", index_col=0, parse_dates=True)
     assert list(series.times) == list(copy.index)

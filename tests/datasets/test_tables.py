@@ -160,18 +160,20 @@ def test_bad_input_names_its_cause(frame, change, options, message):
 
 def test_new_samples_are_matched_by_name(tmp_path):
     (path := tmp_path / "new.csv").write_text("Site;SOLIDS;ph\nA;510;7,25\nB;;6,5\n")
-    new = TableFile.samples(path, ["pH", "Solids"])
+    new = TableFile().read_samples(path, ["pH", "Solids"])
     assert list(new) == ["pH", "Solids"]
     np.testing.assert_array_equal(new, [[7.25, 510], [6.5, np.nan]])
     with pytest.raises(InputError, match="no column 'Lead'"):
-        TableFile.samples(path, ["Lead"])
+        TableFile().read_samples(path, ["Lead"])
     with pytest.raises(InputError, match="holds text"):
-        TableFile.samples(path, ["site"])
+        TableFile().read_samples(path, ["site"])
 
 
 def test_new_samples_keep_a_frames_rows_and_index():
     given = pd.DataFrame({"ph": [7.0, np.nan, 8.0]}, index=[5, 3, 9])
-    pd.testing.assert_series_equal(TableFile.samples(given, ["pH"])["pH"], given["ph"].rename("pH"))
+    pd.testing.assert_series_equal(
+        TableFile().read_samples(given, ["pH"])["pH"], given["ph"].rename("pH")
+    )
 
 
 @pytest.mark.parametrize(

@@ -38,8 +38,14 @@ STANDARD = {
         Variable("dissolved_oxygen", "mg/L", (-1, 50), event_side="low"),
         Variable("ph", "", (0, 14), event_side="low"),
         Variable("temperature", "°C", (-30, 100)),
+        Variable("salinity", "psu", (-1, 400), event_side="low"),
+        Variable("nitrate", "mg/L", (-1, inf)),
+        Variable("chlorophyll", "µg/L", (-5, inf)),
         Variable("flow", role="input"),
         Variable("stage", role="input"),
         Variable("rainfall", "mm", (0, inf), role="input", accumulates=True),
+        Variable("air_temperature", "°C", (-90, 60), role="input"),
+        Variable("radiation", "", (-50, inf), role="input"),
+        Variable("wind_speed", "m/s", (0, 120), role="input"),
     )
 }

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from wqbench_datasets.reading.date_grammar import DOTTED_TIME_OF_DAY, ISO_START, ISO_ZONE
 from wqbench_datasets.reading.numbers import TEXT, decimal_mark
 
 PADDING = " \t\u00a0\x1a\"'"
 STRING = pa.large_string()
 BLANKS = ["", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null"]  # how programs write "no value"
-ISO_ZONE = r"^\d{4}-.*:\d\d(?:\.\d+)?(Z|[-+]\d\d:\d\d)$"
 DTYPES = {pa.float64(): "f8", pa.int64(): "i8", pa.timestamp("us"): "M8[us]"}
 
 
@@ -25,7 +25,7 @@ def read_cells(blocks: Iterable[str], separator: str, width: int, typed: bool) -
 
     If `typed`, plain numbers and ISO times do not stay text, and `BLANKS` among them are empty.
     """
-    columns: list[_Column] = []
+    columns: list[_GrowingColumn] = []
     count = 0
     for block in blocks:
         try:
@@ -34,7 +34,7 @@ def read_cells(blocks: Iterable[str], separator: str, width: int, typed: bool) -
             found = _read_block(block, separator, width, [])
         if typed and not columns:
             columns = _typed_columns(found)
-        columns += [_Column(empty_rows=count) for _ in found[len(columns) :]]
+        columns += [_GrowingColumn(empty_rows=count) for _ in found[len(columns) :]]
         for position, column in enumerate(columns):
             column.add(
                 found[position] if position < len(found) else pa.nulls(len(found[0]), STRING)
@@ -85,17 +85,17 @@ def _read_block(block: str, separator: str, width: int, types: list[pa.DataType]
     return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
 
 
-def _typed_columns(block: list[pa.Array]) -> list["_Column"]:
-    """Each with the type to try. Codes like 007 and clock times like 10.30 stay text."""
+def _typed_columns(block: list[pa.Array]) -> list["_GrowingColumn"]:
+    """Each with the type to try. Codes like 007 and times like 10.30 stay text."""
     samples = [pd.Series(_blanked(cells[:500]).drop_null(), dtype=TEXT) for cells in block]
     pointed = decimal_mark(pd.concat(samples)) != ","
 
     def plain_type(cells: pd.Series) -> pa.DataType:
-        if cells.str.fullmatch(r"\d\d?\.[0-5]\d").all():
+        if cells.str.fullmatch(DOTTED_TIME_OF_DAY).all():
             return STRING
         if cells.str.fullmatch(r"0|-?[1-9]\d*").all():
             return pa.int64()
-        if cells.str.match(r"\d{4}-").all():
+        if cells.str.match(ISO_START).all():
             return pa.timestamp("us")
         return pa.float64() if pointed and cells.str.contains(".", regex=False).any() else STRING
 
@@ -103,10 +103,10 @@ def _typed_columns(block: list[pa.Array]) -> list["_Column"]:
         found = re.search(ISO_ZONE, cells.iloc[0]) if len(cells) else None
         return found[1] if found else ""
 
-    return [_Column(plain_type(cells), zone=zone(cells)) for cells in samples]
+    return [_GrowingColumn(plain_type(cells), zone=zone(cells)) for cells in samples]
 
 
-class _Column:
+class _GrowingColumn:
     """Holds values while every cell is of its type, which saves time and memory; then text.
 
     Times stay values only while they all end in the same `zone`.

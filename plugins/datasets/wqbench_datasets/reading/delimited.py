@@ -5,9 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from io import StringIO
+from io import StringIO, TextIOWrapper
 from itertools import islice
-from pathlib import Path
 from typing import TextIO
 
 import charset_normalizer
@@ -17,15 +16,20 @@ import pyarrow.compute as pc
 
 from wqbench import InputError
 from wqbench_datasets.reading.cells import PADDING, read_cells
+from wqbench_datasets.reading.dialects.entry import Declaration
+from wqbench_datasets.reading.dialects.matching import BY_LINE, Dialects
+from wqbench_datasets.reading.files import File
 from wqbench_datasets.reading.header import Header, find_header
 from wqbench_datasets.reading.numbers import TEXT
 
 HEAD_LINES, HEAD_SIZE = 1000, 2**20
 BLOCK_SIZE = 2**18  # small enough that each block reuses the memory of the last
 LARGE_BYTES = 20_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+# Wider Asian encodings than this one would claim Western files, since they accept the bytes of °C.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1", "gb2312"]
+GARBLED = "[\x80-\xffŒ-ž‘-›™]{4}"  # as Asian scripts come out of a Western encoding
 SEPARATORS = "\t;,|"
-# Ways in which spaces may separate cells: two or more, any, or any but those before a clock time.
+# Ways in which spaces may separate cells: two or more, any, or any but those before a time of day.
 SPACES = (r"[ \t]{2,}|\t", r"[ \t]+(?![AP]M\b)", r"[ \t]+(?![AP]M\b|\d\d?:\d\d)")
 
 
@@ -48,34 +52,51 @@ class Layout:
         return max(widths, key=widths.__getitem__, default=len(self.header.names))
 
 
-def read_text(path: Path) -> tuple[Layout, pd.DataFrame] | None:
+def read_text(file: File) -> tuple[Layout, pd.DataFrame] | None:
     """The layout, and the cells below the header indexed by line, or None if there is no table."""
-    with path.open("rb") as binary:
-        start = binary.read(HEAD_SIZE)
+    start = file.read(HEAD_SIZE)
     # Whole lines only, so that no character is cut in two.
     start = start[: start.rfind(b"\n") // 4 * 4] if len(start) == HEAD_SIZE else start
     guess = charset_normalizer.from_bytes(start, cp_isolation=ENCODINGS, threshold=99).best()
-    with path.open(encoding=guess.encoding if guess else "utf_8", errors="replace") as file:
-        if not (layout := _best_layout(file.read(HEAD_SIZE))):
+    with TextIOWrapper(file.open(), guess.encoding if guess else "utf_8", "replace") as text:
+        if not (layout := _best_layout(text.read(HEAD_SIZE))):
             return None
-        file.seek(0)
+        if any(re.search(GARBLED, name) for name in layout.header.names):
+            raise InputError(f"The headings of {file.name} are not legible. Save it as UTF-8.")
+        text.seek(0)
         for _ in range(layout.skipped):
-            file.readline()
-        large = path.stat().st_size > LARGE_BYTES
-        cells = read_cells(_blocks(file, layout), layout.separator, layout.width, large)
+            text.readline()
+        large = file.size > LARGE_BYTES
+        cells = read_cells(_blocks(text, layout), layout.separator, layout.width, large)
     cells.index += layout.skipped + 1
-    _refuse_open_quote(cells, layout, path.name)
+    _refuse_open_quote(cells, layout, file.name)
     return (layout, cells) if len(cells) else None
 
 
 def _best_layout(head: str) -> Layout | None:
-    head = "\n".join(head.split("\n", HEAD_LINES)[:HEAD_LINES])
+    head = _tidy("\n".join(head.split("\n", HEAD_LINES)[:HEAD_LINES]), None)
+    for dialect in Dialects.of([], head).entries:
+        if dialect.declaration and (declared := _declared_layout(head, dialect.declaration)):
+            return declared
     layouts = [found for mark in SEPARATORS if mark in head and (found := _layout(head, mark))]
     if not any(layout.header.fit > 0 for layout in layouts):
         spaced = filter(None, (_layout(head, "\t", spaces) for spaces in SPACES))
         # Spaces cannot mark an empty cell, so they count only if each name has a cell below it.
         layouts = [s for s in spaced if s.width == len(s.header.names)] or layouts
     return max(layouts, key=lambda layout: layout.header.fit, default=None)
+
+
+def _declared_layout(head: str, declaration: Declaration) -> Layout | None:
+    if not (end := re.search(declaration.end, head, BY_LINE)):
+        return None
+    preamble = head[: end.end()]
+    columns = [found.groupdict("") for found in re.finditer(declaration.column, preamble, BY_LINE)]
+    if not columns:
+        return None
+    columns = [{"name": name} for name in declaration.undeclared] + columns
+    names, units = (tuple(c.get(key, "").strip() for c in columns) for key in ("name", "unit"))
+    rows = [[line] for line in preamble.split("\n")[:-1]]
+    return Layout("\t", SPACES[-1], rows, Header(len(rows), len(rows), names, units), len(rows))
 
 
 def _layout(head: str, separator: str, spaces: str | None = None) -> Layout | None:

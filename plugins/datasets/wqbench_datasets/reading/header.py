@@ -8,29 +8,19 @@ from enum import Enum
 from functools import lru_cache
 from itertools import zip_longest
 
+from wqbench_datasets.reading.date_grammar import DATE, PART_OF_A_DATE
+from wqbench_datasets.reading.dialects.table import DIALECTS
 from wqbench_datasets.reading.numbers import MISSING
 
 Row = Sequence[str]
-Kind = Enum("Kind", "BLANK NUMBER DATE WORD")
+CellKind = Enum("CellKind", "BLANK NUMBER DATE WORD")
 
-CLOCK = r"\d{1,2}:\d\d"
-DATE = re.compile(
-    rf"""([^\W\d]+\.?,?\ )? ({CLOCK}[\d:]*\ ([ap]m\ )?)?
-    ( \d{{1,4}}(?P<mark>[-/.])\ ?\d{{1,2}}(?P=mark)\ ?\d{{1,4}} | \d{{8}}[T\ _]\d\d
-    | \d{{1,4}}(st|nd|rd|th|\.)?[-/\ ]?[^\W\d]{{3,9}}\.?,?[-/\ ]?\d{{2,4}}
-    | [^\W\d]{{3,9}}\.?[-/\ ]+\d{{1,2}}(st|nd|rd|th)?,?[-/\ ]
-      ({CLOCK}[\d:]*\ ([a-z]+\ )?)?\d{{2,4}}
-    | \d{{4}}年\d+月\d+日 )
-    ((,?\ +|[T_:-])?\d([\d:.,h]*|\d-\d\d-\d\d))?
-    \ ?([ap]\.?\ ?m\.?)? \ ?[a-z]{{0,5}} \ ?([-+][\d:]+)?""",
-    re.VERBOSE | re.IGNORECASE,
-)
 NUMBER = re.compile(
-    rf"[<>]?=? ?[-+−]?[.,]?\d([\d.,']|\s\d{{3}})*(e[-+]?\d+)?( ?[%°]\w?| [a-zµ]+(/[a-z]+)?)?"
-    rf"|{CLOCK}[\d:.]*( ?[ap]\.? ?m\.?)?|\d{{4}}-\d\d",
+    r"[<>]?=? ?[-+−]?[.,]?\d([\d.,']|\s\d{3})*(e[-+]?\d+)?( ?[%°]\w?| [a-zµ]+(/[a-z]+)?)?"
+    rf"|{PART_OF_A_DATE}",
     re.IGNORECASE,
 )
-PARAMETER_CODE = re.compile(r"00\d{3}|6368\d")  # these USGS codes are names
+NUMERIC_NAME = re.compile("|".join(dialect.numeric_name for dialect in DIALECTS))
 UNIT = re.compile(
     r"""[(\[].*[)\]] | [%°º].{0,9} | \S{0,5}/\S{1,5}
     | (deg(rees?)?|grad\ )[\ ._]*\w* | celsius | fahrenheit
@@ -41,8 +31,7 @@ UNIT = re.compile(
     | utc | [ymd]+([-/.][ymd]+){2}.* | [ymd]{6,8} | hh?:?mm.*""",
     re.VERBOSE | re.IGNORECASE,
 )
-# Rows that describe the columns without naming them: RDB's types, TOA5's processing, a rule.
-DESCRIPTION = re.compile(r"\d+[sdn]|smp|avg|tot|min|max|std|wvc|[-=_:]{2,}", re.IGNORECASE)
+DESCRIPTION = re.compile("|".join(dialect.description for dialect in DIALECTS), re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,13 +46,17 @@ class Header:
 
 
 @lru_cache(maxsize=2**14)
-def kind(cell: str) -> Kind:
+def kind(cell: str) -> CellKind:
     if not cell or re.fullmatch(MISSING, cell):
-        return Kind.BLANK
-    if len(cell) > 60 or PARAMETER_CODE.fullmatch(cell):
-        return Kind.WORD
+        return CellKind.BLANK
+    if len(cell) > 60 or NUMERIC_NAME.fullmatch(cell):
+        return CellKind.WORD
     return (
-        Kind.DATE if DATE.fullmatch(cell) else Kind.NUMBER if NUMBER.fullmatch(cell) else Kind.WORD
+        CellKind.DATE
+        if DATE.fullmatch(cell)
+        else CellKind.NUMBER
+        if NUMBER.fullmatch(cell)
+        else CellKind.WORD
     )
 
 
@@ -76,7 +69,9 @@ def find_header(rows: Sequence[Row]) -> Header | None:
     for number, row in enumerate(rows):
         if number in data_rows and best and best[0] and 2 * best[1] >= len(columns):
             break
-        if number in data_rows or len(row) < 2 or not (named := len(set(_words(row, columns)))):
+        if number in data_rows or len(row) < 2 or _is_setting(row):
+            continue
+        if not (named := len(set(_words(row, columns)))):
             continue
         rank = (not _describes(row), named, not row[0].startswith("#"))
         if best is None or rank >= best:
@@ -104,20 +99,22 @@ def header_at(rows: Sequence[Row], number: int, columns: Collection[int]) -> Hea
 
 
 def _words(row: Row, columns: Collection[int]) -> list[str]:
-    if any(kind(cell) is Kind.DATE for cell in row):
+    if any(kind(cell) is CellKind.DATE for cell in row):
         return []
-    return [row[c] for c in columns if c < len(row) and kind(row[c]) is Kind.WORD]
+    return [row[c] for c in columns if c < len(row) and kind(row[c]) is CellKind.WORD]
 
 
-def _values(kinds: list[list[Kind]]) -> tuple[set[int], set[int]]:
+def _values(kinds: list[list[CellKind]]) -> tuple[set[int], set[int]]:
     """The columns that usually hold values, and the rows that are surely data."""
-    held = [{c for c, k in enumerate(row) if k in (Kind.NUMBER, Kind.DATE)} for row in kinds]
+    held = [
+        {c for c, k in enumerate(row) if k in (CellKind.NUMBER, CellKind.DATE)} for row in kinds
+    ]
     votes: Counter[int] = Counter()
     dates: Counter[int] = Counter()
     for row, columns in zip(kinds, held, strict=True):
         for column in columns:
             votes[column] += len(columns)
-            dates[column] += len(columns) * (row[column] is Kind.DATE)
+            dates[column] += len(columns) * (row[column] is CellKind.DATE)
     most = max(votes.values(), default=0)
     usual = {column for column, count in votes.items() if 4 * count >= most}
     dated = {column for column in usual if 2 * dates[column] > votes[column]}
@@ -127,12 +124,20 @@ def _values(kinds: list[list[Kind]]) -> tuple[set[int], set[int]]:
         number
         for number, columns in enumerate(held)
         if 2 * len(columns & usual) > fullest
-        and (not dated or any(kinds[number][c] is Kind.DATE for c in dated & columns))
+        and (not dated or any(kinds[number][c] is CellKind.DATE for c in dated & columns))
     }
 
 
+def _is_setting(row: Row) -> bool:
+    """A line of a preamble, such as `Serial number = A1` or `Site:,Mill Creek`."""
+    cells = [cell for cell in row if cell]
+    if any(cell.endswith("=") or re.match('=(?!")', cell) or cell == ":" for cell in cells):
+        return True
+    return len(cells) == 2 and cells[0].endswith(":") and not cells[1].endswith(":")
+
+
 def _is_units(row: Row) -> bool:
-    cells = [cell for cell in row if kind(cell) is not Kind.BLANK and cell.lower() != "ph"]
+    cells = [cell for cell in row if kind(cell) is not CellKind.BLANK and cell.lower() != "ph"]
     return _mostly(UNIT, cells)
 
 
@@ -142,5 +147,5 @@ def _describes(row: Row) -> bool:
 
 def _mostly(pattern: re.Pattern[str], cells: Row, share: float = 0.5) -> bool:
     matches = sum(bool(pattern.fullmatch(cell)) for cell in cells)
-    values = sum(kind(cell) in (Kind.NUMBER, Kind.DATE) for cell in cells)
+    values = sum(kind(cell) in (CellKind.NUMBER, CellKind.DATE) for cell in cells)
     return matches > 0 and matches >= share * len(cells) and 4 * values < len(cells)

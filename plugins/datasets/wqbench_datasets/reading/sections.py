@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wqbench import Bools, InputError
-from wqbench_datasets.reading.header import Header, Kind, Row, header_at, kind
+from wqbench_datasets.reading.header import CellKind, Header, Row, header_at, kind
 from wqbench_datasets.reading.numbers import TEXT
 from wqbench_datasets.reading.sheet import Sheet, distinct
 
@@ -16,7 +16,7 @@ HEADER_ROWS = 7  # the names and, at most, the rows that describe them
 
 def split(cells: pd.DataFrame, header: Header, rows: Sequence[Row], origin: str) -> list[Sheet]:
     """`cells` lie below `header`, and `rows` are the file's first rows."""
-    preamble = tuple(" ".join(filter(None, row)) for row in rows[: header.row])
+    preamble = "\n".join("\t".join(filter(None, row)) for row in rows[: header.row])
     empty = cells[0].isna().to_numpy(copy=True)
     empty[empty] = cells[empty].isna().all(axis=1)
     if (unwanted := empty | _comments(cells[0])).any():
@@ -55,7 +55,7 @@ def _later_headers(cells: pd.DataFrame, first: Header) -> list[tuple[int, Header
     found = []
     for position in np.flatnonzero(candidates):
         rows = cells.iloc[position : position + HEADER_ROWS].to_numpy(object, na_value="").tolist()
-        if all(kind(cell) in (Kind.WORD, Kind.BLANK) for cell in rows[0]):
+        if all(kind(cell) in (CellKind.WORD, CellKind.BLANK) for cell in rows[0]):
             while not rows[0][-1] and len(rows[0]) > len(first.names):
                 rows[0].pop()
             header = header_at(rows, 0, range(len(rows[0])))
@@ -72,7 +72,7 @@ def _without_overlong_rows(
     if body.shape[1] <= width:
         return body, ()
     surplus = body.iloc[:, width:].dropna(how="all").astype(TEXT).stack().dropna()
-    lines = surplus.index[[kind(cell) is Kind.NUMBER for cell in surplus]].unique(level=0)
+    lines = surplus.index[[kind(cell) is CellKind.NUMBER for cell in surplus]].unique(level=0)
     if not len(lines):
         return body, ()
     problem = f"Line {lines[0]} of {origin} has more cells than the header's {width} names"

@@ -18,14 +18,16 @@ class Sheet:
     """`cells` hold trimmed text, NA where empty, indexed by line number. No row is wholly empty.
 
     Cells from Parquet or a DataFrame keep their types. `units` come from a row below the header,
-    `preamble` is the lines above it, and `notes` say what was left out.
+    `preamble` is the lines above it, and `notes` say what was left out. `parameters` are the
+    `stem`s of the columns that were made from a long table's values.
     """
 
     cells: pd.DataFrame
     origin: str
     units: dict[str, str] = field(default_factory=dict)
-    preamble: tuple[str, ...] = ()
+    preamble: str = ""
     notes: tuple[str, ...] = ()
+    parameters: frozenset[str] = frozenset()
 
     @property
     def names(self) -> list[str]:
@@ -42,6 +44,10 @@ class Sheet:
             if column.casefold() == name.strip().casefold():
                 return column
         raise InputError(f"{self.origin} has no column '{name}'. {suggest(name, self.names)}")
+
+    def stem(self, name: str) -> str:
+        """What the columns share that hold one quantity in different units."""
+        return name.removesuffix(f" ({self.units.get(name)})").casefold()
 
     def numbers(self, name: str) -> Numbers:
         return to_numbers(self.cells[name], self.decimal_mark)
@@ -70,20 +76,22 @@ def join(sheets: Sequence[Sheet], origin: str) -> Sheet:
     units_of: dict[str, set[str]] = defaultdict(set)
     for sheet in sheets:
         for name, unit in sheet.units.items():
-            units_of[name].add(unit)
+            units_of[name.casefold()].add(unit)
     frames = []
     units: dict[str, str] = {}
     spellings: dict[str, str] = {}
     mixed_marks = len(sheets) > 1 and {".", ","} <= {sheet.decimal_mark for sheet in sheets}
     for sheet in sheets:
-        labels = {n: f"{n} ({u})" for n, u in sheet.units.items() if len(units_of[n]) > 1}
-        labels = {n: spellings.get(n.casefold(), labels.get(n, n)) for n in sheet.names}
-        labels = dict(zip(labels, distinct(labels.values()), strict=True))
-        spellings |= {n.casefold(): labels[n] for n in sheet.names if len(units_of[n]) < 2}
+        split = {n: f"{n} ({u})" for n, u in sheet.units.items() if len(units_of[n.casefold()]) > 1}
+        wanted = (split.get(name, name) for name in sheet.names)
+        spelt = distinct(spellings.get(label.casefold(), label) for label in wanted)
+        labels = dict(zip(sheet.names, spelt, strict=True))
+        spellings |= {label.casefold(): label for label in spelt}
         cells = sheet.cells
         if mixed_marks and sheet.decimal_mark:
             cells = cells.astype(TEXT).apply(unambiguous, mark=sheet.decimal_mark)
         frames.append(cells.rename(columns=labels))
         units |= {labels[name]: unit for name, unit in sheet.units.items() if name in labels}
     notes = dict.fromkeys(note for sheet in sheets for note in sheet.notes)
-    return Sheet(pd.concat(frames), origin, units, sheets[0].preamble, tuple(notes))
+    parameters = frozenset().union(*(sheet.parameters for sheet in sheets))
+    return Sheet(pd.concat(frames), origin, units, sheets[0].preamble, tuple(notes), parameters)

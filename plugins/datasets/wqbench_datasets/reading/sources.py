@@ -2,25 +2,31 @@
 
 import csv
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from typing import TypeAlias
-from zipfile import BadZipFile
+from zipfile import ZipFile
 
 import pandas as pd
+import pyarrow as pa
 
 from wqbench import InputError
 from wqbench_datasets.reading.cells import as_cells
 from wqbench_datasets.reading.delimited import HEAD_LINES, read_text
+from wqbench_datasets.reading.files import DAMAGE, ZIP, File, require_within, unpacked
 from wqbench_datasets.reading.header import find_header
 from wqbench_datasets.reading.sections import split
 from wqbench_datasets.reading.sheet import Sheet, distinct, join
 
-Source: TypeAlias = Path | pd.DataFrame
+Source: TypeAlias = Path | list[Path] | pd.DataFrame
 
-MOST_BYTES = 1_000_000_000
 MOST_WORKBOOK_BYTES = 50_000_000  # a workbook is compressed, and slow to read
 MOST_PARQUET_CELLS = 200_000_000
-FORMATS = "wqbench reads delimited text, .xlsx and Parquet"
+FORMATS = "wqbench reads delimited text, .xlsx, Parquet and R data frames, also as .gz or .zip"
+R_FILES = (b"RDX2\nX\n", b"RDX3\nX\n", b"X\n\0\0\0")
+# Older Office files, PDF, RTF, PNG and JPEG, which often come along with the data.
+DOCUMENTS = (b"\xd0\xcf\x11\xe0", b"%PDF", b"{\\rtf", b"\x89PNG", b"\xff\xd8\xff")
+TAR_MARK = slice(257, 262)
 
 
 def read_sheet(source: Source) -> Sheet:
@@ -35,78 +41,87 @@ def read_sheet(source: Source) -> Sheet:
 
 def read_sheets(source: Source) -> list[Sheet]:
     """Every table in the source: one per file, worksheet and change of header. Never none."""
+    origin = describe(source)
     if isinstance(source, pd.DataFrame):
-        found = {describe(source): _from_frame(source, describe(source))}
+        found = [(origin, _from_frame(source, origin))]
     else:
-        found = {file.name: _from_file(file) for file in _files(Path(source).expanduser())}
-    sheets = [sheet for sheets in found.values() for sheet in sheets]
+        with unpacked(_paths(source), origin) as files:
+            found = [(file.name, _from_file(file)) for file in files]
+    sheets = [sheet for _, sheets in found for sheet in sheets]
     if not sheets:
         raise InputError(
-            f"Found no table in {describe(source)}. It needs a row of column names with rows of "
+            f"Found no table in {origin}. It needs a row of column names with rows of "
             f"values below it; {FORMATS}."
         )
-    skipped = [f"{name} holds no table and is left out." for name in found if not found[name]]
+    skipped = [f"{name} holds no table and is left out." for name, held in found if not held]
     return [replace(sheets[0], notes=(*sheets[0].notes, *skipped)), *sheets[1:]]
 
 
 def describe(source: Source) -> str:
-    return "the DataFrame" if isinstance(source, pd.DataFrame) else Path(source).absolute().name
+    if isinstance(source, pd.DataFrame):
+        return "the DataFrame"
+    return " + ".join(path.absolute().name for path in _paths(source))
 
 
-def _files(path: Path) -> list[Path]:
-    if not path.exists():
-        raise InputError(f"There is no file or folder '{path}'.")
-    inside = sorted(path.glob("[!.~]*")) if path.is_dir() else [path]
-    files = [file for file in inside if file.is_file()]
-    _limit(path, sum(file.stat().st_size for file in files), MOST_BYTES)
-    return files
+def _paths(source: Path | list[Path]) -> list[Path]:
+    return [Path(path) for path in (source if isinstance(source, list) else [source])]
 
 
-def _limit(path: Path, size: int, most: int, unit: str = "bytes") -> None:
-    if size > most:
-        raise InputError(
-            f"{path.name} holds {size:,} {unit}, and the limit is {most:,}. "
-            "Save fewer columns or a shorter period."
-        )
-
-
-def _from_file(path: Path) -> list[Sheet]:
+def _from_file(file: File) -> list[Sheet]:
     """The first bytes tell the format, since loggers use any extension."""
     try:
-        with path.open("rb") as file:
-            start = file.read(4)
-        if start == b"PAR1":
-            return _from_parquet(path)
-        if start == b"PK\x03\x04":
-            return _from_workbook(path)
-        if not (found := read_text(path)):
+        start = file.read(TAR_MARK.stop)
+        if start.startswith(b"PAR1"):
+            return _from_parquet(file)
+        if start.startswith(ZIP):
+            return _from_workbook(file)
+        if start.startswith(R_FILES):
+            return _from_r(file)
+        if start[TAR_MARK] == b"ustar":
+            raise InputError(f"{file.name} is a tar archive. Unpack it, and give its folder.")
+        if start.startswith(DOCUMENTS) or not (found := read_text(file)):
             return []
         layout, cells = found
-        return split(cells, layout.header, layout.rows, path.name)
+        return split(cells, layout.header, layout.rows, file.name)
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, SyntaxError, BadZipFile, csv.Error) as error:
-        raise InputError(f"Cannot read {path.name} ({error}); {FORMATS}.") from error
+    except (*DAMAGE, LookupError, TypeError, SyntaxError, csv.Error, pa.ArrowException) as error:
+        raise InputError(f"Cannot read {file.name} ({error}); {FORMATS}.") from error
 
 
-def _from_parquet(path: Path) -> list[Sheet]:
+def _from_parquet(file: File) -> list[Sheet]:
     from pyarrow.parquet import read_metadata
 
-    shape = read_metadata(path)
-    _limit(path, shape.num_rows * shape.num_columns, MOST_PARQUET_CELLS, "cells")
-    return _from_frame(pd.read_parquet(path), path.name)
+    content = BytesIO(file.read())
+    shape = read_metadata(content)
+    require_within(file.name, shape.num_rows * shape.num_columns, MOST_PARQUET_CELLS, "cells")
+    return _from_frame(pd.read_parquet(content), file.name)
 
 
-def _from_workbook(path: Path) -> list[Sheet]:
-    _limit(path, path.stat().st_size, MOST_WORKBOOK_BYTES)
-    pages = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
+def _from_workbook(file: File) -> list[Sheet]:
+    require_within(file.name, file.size, MOST_WORKBOOK_BYTES)
+    book = BytesIO(file.read())
+    if not any(part.startswith("xl/") for part in ZipFile(book).namelist()):
+        return []
+    pages = pd.read_excel(book, None, header=None, dtype=object, na_filter=False, engine="openpyxl")
     sheets = []
     for title, page in pages.items():
         cells = as_cells(page).set_axis(page.index + 1)
         rows = cells.head(HEAD_LINES).to_numpy(object, na_value="").tolist()
         if header := find_header(rows):
-            origin = f"sheet {title} of {path.name}" if len(pages) > 1 else path.name
+            origin = f"sheet {title} of {file.name}" if len(pages) > 1 else file.name
             sheets += split(cells.iloc[header.end :], header, rows, origin)
+    return sheets
+
+
+def _from_r(file: File) -> list[Sheet]:
+    from wqbench_datasets.reading.r_frames import read_r_frames
+
+    frames = read_r_frames(file.read(), file.name)
+    sheets = []
+    for name, frame in frames.items():
+        origin = f"table {name} of {file.name}" if len(frames) > 1 else file.name
+        sheets += _from_frame(frame, origin)
     return sheets
 
 

@@ -17,7 +17,7 @@ from wqbench_datasets.stations.record import Record, read_record
 class StationFile(Overrides, Dataset):
     """`data` holds the readings, or is a YAML file that names them and any overrides."""
 
-    data: Path | pd.DataFrame | None = None
+    data: Path | list[Path] | pd.DataFrame | None = None
 
     credit = "Supplied by the user."
 
@@ -33,13 +33,13 @@ class StationFile(Overrides, Dataset):
     def _record(self) -> Record:
         source = self._source()
         if isinstance(source, Path) and source.suffix.lower() in (".yaml", ".yml"):
-            return read_record(*read_overrides(source, self), self._screen)
-        return read_record(source, self, self._screen)
+            return read_record(*read_overrides(source, self), self._mask)
+        return read_record(source, self, self._mask)
 
     def _source(self) -> Source:
         if self.data is None:
             raise InputError("Name the file to read: --dataset PATH.")
         return self.data
 
-    def _screen(self, variable: str, numbers: Numbers) -> Numbers:
+    def _mask(self, variable: str, numbers: Numbers) -> Numbers:
         return numbers

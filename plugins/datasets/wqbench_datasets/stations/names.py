@@ -1,16 +1,10 @@
 """Rules that tell from a column's heading which variable it measures, and in what unit."""
 
 import re
-import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 
-
-def words(heading: str) -> str:
-    """Plain lower-case words, without serial numbers: `SpCond µS/cm` is `spcond us cm`."""
-    text = re.sub(r"(?i)\([^()]*s/n[^()]*\)|\(\d{6,}\)", " ", heading).replace("º", "°")
-    text = unicodedata.normalize("NFKD", text).casefold()
-    text = text.replace("μ", "u").replace("°", " deg ").replace("%", " pct ")
-    return " ".join(re.findall("[a-z0-9]+", re.sub("[\u0300-\u036f]", "", text)))
+from wqbench_datasets.reading.words import NOTHING
 
 
 @dataclass(frozen=True)
@@ -28,17 +22,17 @@ class Rule:
     """Patterns over a heading's `words`.
 
     `stems` may stand anywhere; `short` names must be a word, but for a usual prefix and suffix.
-    `codes` are USGS parameter codes, each with the words that it stands for.
+    A variable that is `on_request` is read, but is no target or input until it is given a role.
     """
 
     variable: str
     stems: str
     short: str
     unless: str
-    codes: dict[str, str] = field(default_factory=dict)
     units: tuple[Unit, ...] = ()
-    prefer: str = "$^"
-    avoid: str = "$^"
+    prefer: str = NOTHING
+    avoid: str = NOTHING
+    on_request: bool = False
 
     def matches(self, text: str) -> bool:
         named = re.search(rf"{self.stems}|\b{PREFIX}({self.short}){SUFFIX}\b", text)
@@ -59,92 +53,109 @@ SUFFIX = (
     r"|mgl|ppm|[um]s(cm)?|[nf][tn]u|mm|\d)*"
 )
 CORRECTED = r"corr?(ected)?\b|adj(usted)?\b|\b(cal(ibrated)?|clean(ed)?|final|qa?qc|qcd?)\b"
-LESSER = r"raw\b|uncorr|unadj|\borig|(min|max)(imum)?\b|\b0000[12]\b"
+LESSER = r"raw\b|uncorr|unadj|\borig|(min|max)(imum)?\b"
+# A centred filter mixes later readings into each value.
+HOLDS_THE_FUTURE = r"\btid(e|al|ally) ?filt|\b(godin|lanczos|doodson|detided|cent(er|r)ed)\b"
 NEVER = (
-    r"\b(std(?! units?)|sd|se|var|count|err(or)?|sn|id|mv|v|slope|offset|diff|delta|gain)\b"
+    r"\b(std(?! units?)|sd|se|var|count|err(or)?|sn|id|mv|v|slope|offset|diff|delta|gain|code)\b"
     r"|std ?(dev|er)|stdev|deviation|variance|uncert|serial|volt|batt|numpts|threshold|forecast"
-    r"|predict"
+    rf"|predict|identifier|{HOLDS_THE_FUTURE}"
 )
-A_TEMPERATURE = r"temp(?!\w* ?(comp|corr))"
 HOUSEKEEPING = (
     r"^(column \d+|unnamed \d+|index|no|nr|n|row|scan|ms|seconds|year|month|day|hour|minute|)$"
-    r"|record|serial|batt|volt|pwr|power|wiper|signal|rssi|fault|status|elapsed|date|time|gps"
-    r"|latit|longit|altit|imei|\b(id|sn|bv|vbat|lat|lon|v)\b"
+    r"|record|serial|batt|volt|pwr|power|wiper|signal|rssi|fault|status|elapsed|date|time"
+    r"|\b(sn|bv|vbat|v)\b|dayof|^(week|season|historical|provisional)"
+    # Coordinates
+    r"|^[xy]$|coord|gps|latit|longit|altit|easting|northing|rechtswert|hochwert|经度|纬度"
+    r"|\b(lat|lon|lng|long|utm\w*|epsg|huc\w*)\b"
+    # Codes and identifiers
+    r"|imei|identifi|notation|codes?\b|\b(u?u?id|[fg]u?id|cd|codigo|codice|nummer|numero)\b"
+    r"|(site|station|sensor|logger|device|sample|object|series) ?(id|no|nr|num|number)\b"
+    r"|编号|序号|代码"
 )
+A_TEMPERATURE = r"temp(?!\w* ?(comp|corr))"
+OF_THE_AIR = (
+    r"\bair|air\b|airtemp|luft|lucht|ambient|atmos|outdoor|outside|aussen|exterie?u?r|dry ?bulb"
+    r"|\b(a temp|ar|aria)\b|气温|気温|空气|воздух"
+)
+NOT_AIR_OR_WATER = (
+    r"\b(p|int|case) temp|panel|intern|logger|enclosure|cabinet|board|soil|boden|suelo|dew"
+    r"|wet ?bulb|baro|apparent|feels|chill|\b(cpu|box|pcb)\b"
+)
+TEMPERATURE_UNITS = (
+    # A lone letter may name a sensor or a site, so it counts only without degrees.
+    Unit(r"deg(rees?)? ?f\b|fahrenheit", "°C", 5 / 9, 32),
+    Unit(r"deg(rees?)? ?c\b|celsius|\bc$", "°C"),
+    Unit(r"(\b|temp|ture)f\b|\bof$", "°C", 5 / 9, 32),
+    Unit(r"\bk\b|kelvin", "°C", 1, 273.15),
+    Unit(r"(\b|temp|ture)c\b|\boc$", "°C"),
+)
+NITROGEN, NITRATE = 14.007, 62.004  # g/mol
 
 RULES = (
     Rule(
         "conductivity",
-        stems=r"conduct|conduti|leitf|geleid(b|end)|\b[um]s cm\b",
+        stems=r"conduct|conduti|conducib|leitf|geleid(b|end)|\b[um]s cm\b|电导|[電伝]導|導電"
+        r"|электропров",
         short="(sp|spec|specific|nlf|act|elec)?cond?|(sp)?e?c25|ec|sc|spc|sct|lf|egv",
         unless=rf"{A_TEMPERATURE}|hydraulic|thermal|soil|\b(tds|psu|ppt|mg l|con \w+)\b",
-        codes={"00095": "specific conductance us cm", "00094": "specific conductance us cm"},
         units=(
             Unit(r"\bus m\b|microsiemens per met", "µS/cm", 0.01),
             Unit(r"us ?(per )?cm|\bus\b|(cond|ec|ity|ance)us\b|umho|micro", "µS/cm"),
             Unit(r"\bms m\b|millisiemens per met", "µS/cm", 10),
             Unit(r"ms ?(per )?cm|\bms\b|(cond|ec)ms\b|mmho|milli|\bds m\b", "µS/cm", 1000),
             Unit(r"\bs m\b", "µS/cm", 10_000),
+            Unit(r"\b(s|mhos?) cm\b", "µS/cm", 1_000_000),
         ),
         prefer=r"spec|\bsp|\b(sc|ct)\b|\b(ec?|k)?25(deg|c|\b)|comp",
         avoid="nlf|low range",
     ),
     Rule(
         "turbidity",
-        stems=r"turbid|trubung|truebung|troebel|turbiedad|turvac|torbid|\b[nf][tn]u\b",
+        stems=r"turbid|trubung|truebung|troebel|turbiedad|turbiez|turvac|torbid|\b[nf][tn]u\b"
+        r"|浊度|濁度|мутност",
         short="turb|tby|turbi",
         unless=rf"{A_TEMPERATURE}|\b(rfu|mg l)\b",
-        codes=dict.fromkeys(("63680", "63682", "63684"), "turbidity fnu")
-        | dict.fromkeys(("00076", "61028", "63675", "63676"), "turbidity ntu"),
-        units=(Unit(r"fnu\b", "FNU"), Unit(r"ftu\b", "FTU"), Unit(r"ntu\b", "NTU")),
+        units=(Unit(r"(fnu|nfu)\b", "FNU"), Unit(r"ftu\b", "FTU"), Unit(r"ntu\b", "NTU")),
     ),
-    Rule(
-        "ph", "^acidity$|zuurgraad", "p ?h(wert|field)?", f"{A_TEMPERATURE}|soil", {"00400": "ph"}
-    ),
+    Rule("ph", "^acidity$|zuurgraad|酸碱度", "p ?h(wert|field)?", f"{A_TEMPERATURE}|soil"),
     Rule(
         "temperature",
-        stems=r"temperat|(wasser|water)temp|\bt[ew]? (deg ?)?[cf]\b|^(deg [cf]|celsius)$",
+        stems=r"temperat|(wasser|water)temp|\bt[ew]? (deg ?)?[cf]\b|^(deg [cf]|celsius)$"
+        r"|水温|水溫|温度|температур",
         short="w?temp(deg)?[cf]?|[wo]tmp|wt|tw|twater|tempw|sst|wtr ?temp",
-        unless=r"\b(a|p|int|case|met) temp|\bair|air\b|airtemp|luft|lucht|panel|intern|logger"
-        r"|enclosure|cabinet|board|ambient|soil|dew|bulb|baro|atmos|\b(ar|cpu|box|pcb)\b",
-        codes={"00010": "water temperature deg c", "00011": "water temperature deg f"},
-        units=(
-            # A lone letter may name a sensor or a site, so it counts only without degrees.
-            Unit(r"deg(rees?)? ?f\b|fahrenheit", "°C", 5 / 9, 32),
-            Unit(r"deg(rees?)? ?c\b|celsius|\bc$", "°C"),
-            Unit(r"(\b|temp|ture)f\b|\bof$", "°C", 5 / 9, 32),
-            Unit(r"\bk\b|kelvin", "°C", 1, 273.15),
-            Unit(r"(\b|temp|ture)c\b|\boc$", "°C"),
-        ),
-        prefer=r"water|wasser|\bw",
-        avoid=r"\b(do|rdo|ph|cond|turb\w*|sensor|probe)\b",
+        unless=rf"{OF_THE_AIR}|{NOT_AIR_OR_WATER}|\bmet temp|bulb",
+        units=TEMPERATURE_UNITS,
+        prefer=r"water|wasser|\bw|\b(eau|agua|acqua)\b|水|вод",
+        avoid=r"\b(do|rdo|ph|cond|turb\w*|sensor|probe|potential|\d+ ?m)\b",
     ),
     Rule(
         "dissolved_oxygen",
-        stems="oxygen|oxigen|sauerstoff|zuurstof|ossigeno",
+        stems="oxygen|oxigen|sauerstoff|zuurstof|ossigeno|溶解?氧|溶存酸素|кислород",
         short="[orlh]?do|d o|(diss?|d)?o2|(diss?)?oxy?|doxy|od",
-        unless=r"pct|percent|sat|local|demand|pressure|torr|phase|mol|\b(ug|ml|um|ppb|ar|per$)\b",
-        codes={"00300": "dissolved oxygen mg l"},
-        units=(Unit(r"mg ?l|ppm|milligram|\bg m3", "mg/L"),),
+        unless=r"pct|percent|sat|local|demand|bedarf|pressure|torr|phase|mol|饱和|需氧"
+        r"|\b(ug|ml|um|ppb|ar|dbo5?|dco|per$)\b|\bdo (rio|vento|solo|mar)\b",
+        units=(Unit(r"mg ?(o2 )?l|ppm|milligram|\bg m3", "mg/L"),),
     ),
     Rule(
         "flow",
-        stems=r"discharge|streamflow|flowrate|abfluss|durchfluss|caudal|\bq (cfs|cms|m3|l s)",
-        short="flow|debit|debiet",
+        stems=r"discharge|streamflow|flowrate|abfluss|durchfluss|caudal|vazao|portata|流量"
+        r"|\bq (cfs|cms|m3|l s)",
+        short="flow|debit|debiet|afvoer",
         unless=r"veloc|speed|dir|pump|cell|air|\b(m|ft|cm) s\b",
-        codes={"00060": "discharge cfs", "72137": "discharge cfs", "30208": "discharge cms"},
         units=(
-            Unit("cfs|ft3|cubic f", "ft³/s"),
-            Unit("cms|m3 ?s|cumec|cubic m", "m³/s"),
+            Unit("cfs|ft3|ft 3|cubic f", "ft³/s"),
+            Unit("cms|m ?3 ?s|cumec|cubic m", "m³/s"),
             Unit(r"\bl s\b", "L/s"),
+            Unit(r"\bml (d|day)\b|megalit", "ML/d"),
         ),
     ),
     Rule(
         "stage",
-        stems=r"gau?ge ?h(eigh)?t|water ?level|wasserstand|pegel|^level( m| ft| cm| mm)?$",
+        stems=r"gau?ge ?h(eigh)?t|water ?level|wasserstand|waterstand|pegel|水位"
+        r"|(hauteur|niveau) d eau|nivel d\w+ agua|^level( m| ft| cm| mm)?$",
         short="stage",
         unless=A_TEMPERATURE,
-        codes={"00065": "gage height ft", "30207": "gage height m"},
         units=(
             Unit(r"\b(ft|feet)\b", "ft"),
             Unit(r"\bcm\b", "cm"),
@@ -154,29 +165,101 @@ RULES = (
     ),
     Rule(
         "rainfall",
-        stems="rainfall|precip|niederschlag|neerslag|lluvia|pluie",
+        stems="rainfall|precip|niederschlag|neerslag|lluvia|pluie|chuva|pioggia|降水|雨量",
         short="rain|(tot)?prcp",
         unless=r"cum|rate|intens|durat|prob|type|daily|today|24 ?h|\b(mm|in) (h|hr|hour|min)\b",
-        codes={"00045": "rainfall inches"},
         units=(
             Unit(r"mm\b|millim", "mm"),
             Unit(r"inch|\bin( tot(al)?)?$", "mm", 25.4),
             Unit(r"\bcm\b", "mm", 10),
         ),
     ),
+    Rule(
+        "salinity",
+        stems=r"salinit|salinidad|salzgehalt|zoutgehalte|盐度|塩分",
+        short="p?sal|salin",
+        unless=r"\b(mg l|ppm|pct)\b",
+        units=(Unit(r"psu|pp?t\b|ppth|pss|0 00|\bg (kg|l)\b", "psu"),),
+        on_request=True,
+    ),
+    Rule(
+        "nitrate",
+        stems=r"nitraa?t|硝酸|硝态",
+        short="no3n?",
+        unless=r"load|flux|isotop|\b(kg|d15n|d18o)\b",
+        units=(
+            Unit(r"umol|\bum\b|micromol", "mg N/L", NITROGEN / 1000),
+            Unit(r"\bug (n )?l\b", "mg N/L", 0.001),
+            Unit(r"\bas ?no3\b|mg no3 l", "mg N/L", NITROGEN / NITRATE),
+            Unit(r"\b(as ?)?n\b|no3n|mgn|nitrogen|氮", "mg N/L"),
+            Unit("mg ?l|ppm", "mg/L"),
+        ),
+        on_request=True,
+    ),
+    Rule(
+        "chlorophyll",
+        stems=r"chlorophyl|ch?lorof[iy]l|叶绿素|クロロフィル",
+        short="chl|chla|chlor a|cphl",
+        unless=r"\bm2\b|(phyll?e?|chl) ?[bc]\b|ph[a]?eo",
+        units=(
+            Unit(r"ug ?l|microgram|mg m ?3|ppb", "µg/L"),
+            Unit(r"mg ?l", "µg/L", 1000),
+            Unit("rfu", "RFU"),
+        ),
+        avoid="rfu",
+        on_request=True,
+    ),
+    Rule(
+        "air_temperature",
+        stems=rf"^(?=.*({OF_THE_AIR})).*(temp|温度|температур)|气温|気温",
+        short="atemp|tair|t air|air t|airt[cf]?|t2m",
+        unless=NOT_AIR_OR_WATER,
+        units=(*TEMPERATURE_UNITS, Unit(r"airtf\b", "°C", 5 / 9, 32)),
+        on_request=True,
+    ),
+    Rule(
+        "radiation",
+        stems=r"radiation|irradian|radiac|strahlung|straling|rayonnement|辐射|日射|solar ?rad",
+        short="par|ppfd|srad|swrad|slrw|ghi",
+        unless=r"long ?wave|\b(net|out\w*|up\w*|uv|diffuse|direct|terrestrial)\b",
+        units=(
+            Unit(r"\bkw m", "W/m²", 1000),
+            Unit(r"\bw m|watt|slrw", "W/m²"),
+            Unit(r"umol|\bue\b", "µmol/m²/s"),
+            Unit("mmol m2", "mmol/m²"),
+            Unit("mj m", "MJ/m²"),
+        ),
+        on_request=True,
+    ),
+    Rule(
+        "wind_speed",
+        stems=r"wind ?(sp|vel|gesch|snel)|(vitesse|velocidade?|velocita) \w+ vi?ento?|风速|風速",
+        short="wind|wspd|ws(?= ms)",
+        unless=r"dir|richtung|gust|chill|\b(deg|run)\b",
+        units=(
+            Unit(r"km ?h|kph|km per h", "m/s", 1 / 3.6),
+            Unit(r"mph|mp h|miles", "m/s", 0.44704),
+            Unit(r"knots?|\b(kn|kts?)\b", "m/s", 1852 / 3600),
+            Unit(r"\bm ?s\b|met(er|re)s per s", "m/s"),
+        ),
+        on_request=True,
+    ),
+)
+# Units that differ by a factor only: each one's size in the first of its kind.
+SIZES = (
+    {"m³/s": 1, "ft³/s": 0.028316846592, "l/s": 0.001, "ml/d": 1 / 86.4},
+    {"m": 1, "ft": 0.3048, "cm": 0.01, "mm": 0.001},
+    {"mg/l": 1, "g/l": 1000, "μg/l": 0.001, "ug/l": 0.001, "ng/l": 1e-6},
 )
 
 
-def spell_out(heading: str) -> str:
-    """A heading's words, with USGS parameter codes replaced by their meaning."""
-    text = words(heading)
-    # In 69928_00010_00003 the first number only identifies the series.
-    text = re.sub(r"^\d+ (?=\d{5}\b)(?!0000\d)", "", text)
-    for rule in RULES:
-        for code, meaning in rule.codes.items():
-            text = re.sub(rf"\b[px]?{code}\b", meaning, text)
-    return text
-
-
+@lru_cache(maxsize=2**12)
 def recognise(text: str) -> Rule | None:
     return next((rule for rule in RULES if rule.matches(text)), None)
+
+
+def conversion(unit: str, wanted: str) -> float | None:
+    """The factor from one unit, as shown, to another. None if there is no such factor."""
+    unit, wanted = unit.casefold(), wanted.casefold()
+    factors = (kind[unit] / kind[wanted] for kind in SIZES if unit in kind and wanted in kind)
+    return 1 if unit == wanted else next(factors, None)

@@ -2,19 +2,29 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import yaml
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 from wqbench import InputError, suggest
 
 MOST_BYTES = 100_000
+NO_BOUND = ("", "~", "null", "none", ".inf", "-.inf")  # as YAML spells them
+
+Role = Literal["target", "input", "other"]
+Bound = Annotated[
+    float | None, BeforeValidator(lambda x: None if str(x).lower() in NO_BOUND else x)
+]
+Bounds = tuple[Bound, Bound]
 
 
 @dataclass(kw_only=True)
 class Overrides:
-    """`columns` maps a source column to a variable, and `roles` a variable to its role."""
+    """`columns` maps a source column to a variable; `roles` and `bounds` are a variable's.
+
+    Only the rows within `span`, a first and a last time, are used.
+    """
 
     step: str | None = None
     station: str | None = None
@@ -22,7 +32,9 @@ class Overrides:
     date_format: str | None = None
     zone: str | None = None
     columns: dict[str, str] | None = None
-    roles: dict[str, Literal["target", "input", "other"]] | None = None
+    roles: dict[str, Role] | None = None
+    bounds: dict[str, Bounds] | None = None
+    span: tuple[str, str] | None = None
 
 
 def read_overrides(path: Path, options: Overrides) -> tuple[Path, Overrides]:
@@ -55,7 +67,7 @@ def _mapping(path: Path) -> dict[str, object]:
             raise InputError(f"{path.name} is larger than the limit of {MOST_BYTES:,} bytes.")
         # The base loader keeps every value as text: 04024000 is no octal, nor -05:00 a number.
         given = yaml.load(path.read_bytes(), yaml.BaseLoader)
-    except (OSError, yaml.YAMLError) as error:
+    except (OSError, yaml.YAMLError, RecursionError) as error:
         raise InputError(f"Cannot read {path.name}: {error}") from error
     pairs = given.items() if isinstance(given, dict) else ()
     return {key.lower().replace("-", "_"): value for key, value in pairs if value}

@@ -48,7 +48,7 @@ class PrivateStation(StationFile):
         return replace(series, doubted=doubted, summary=summary)
 
     def _source(self) -> Source:
-        if isinstance(self.data, pd.DataFrame) or (self.data and not self.data.is_dir()):
+        if isinstance(self.data, pd.DataFrame | list) or (self.data and not self.data.is_dir()):
             return self.data
         folder = self.data or data_dir()
         for name in self.files:
@@ -59,7 +59,7 @@ class PrivateStation(StationFile):
             "its path with --data, or put it in the folder that WQBENCH_DATA_DIR names."
         )
 
-    def _screen(self, variable: str, numbers: Numbers) -> Numbers:
+    def _mask(self, variable: str, numbers: Numbers) -> Numbers:
         values = numbers.values
         faults = np.isin(values, FAULTS) | ((values == 0) & (variable in NEVER_ZERO))
         low, high = LIMITS.get(variable, (-np.inf, np.inf))

@@ -1,13 +1,10 @@
 """Public stations. Each goes through the same reader as a user's file."""
 
-import warnings
 from dataclasses import dataclass
 
-import pandas as pd
-from filelock import FileLock
-
-from wqbench import Dataset, Series, cache_dir
+from wqbench import Dataset, Series
 from wqbench_datasets.download import PublicFile
+from wqbench_datasets.reading.sources import read_sheet
 from wqbench_datasets.stations.overrides import Overrides
 from wqbench_datasets.stations.record import read_record
 
@@ -56,10 +53,9 @@ class StLouis(Dataset):
     )
 
     def load(self) -> Series:
-        frame = r_table(ST_LOUIS)
-        frame = frame[pd.to_datetime(frame["datetime"], unit="s").between(*SONDE_RECORD)]
-        overrides = Overrides(step=self.step, columns={"Flow_Inst": "flow cfs"})
-        return read_record(frame, overrides).series()
+        columns = {"Flow_Inst": "flow cfs"}
+        overrides = Overrides(step=self.step, zone="UTC", columns=columns, span=SONDE_RECORD)
+        return read_record(ST_LOUIS.fetch(), overrides).series()
 
 
 @dataclass
@@ -72,21 +68,6 @@ class Apalachicola(Dataset):
     )
 
     def load(self) -> Series:
-        rain = r_table(EAST_BAY)[["datetimestamp", "totprcp", "f_totprcp"]]
-        frame = r_table(CAT_POINT).merge(rain, how="left", on="datetimestamp")
-        return read_record(frame, Overrides(step=self.step)).series()
-
-
-def r_table(file: PublicFile) -> pd.DataFrame:
-    """The data frame in an R file. Decoding takes seconds, so the result is kept as Parquet."""
-    decoded = cache_dir() / "downloads" / f"{file.sha256}.parquet"
-    if not decoded.is_file():
-        import rdata
-
-        with warnings.catch_warnings(action="ignore"):  # R's time class arrives as plain seconds
-            (frame,) = rdata.read_rda(file.fetch()).values()
-        decoded.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(decoded.with_suffix(".lock")):
-            frame.rename(columns=str).to_parquet(decoded.with_suffix(".part"), index=False)
-            decoded.with_suffix(".part").replace(decoded)
-    return pd.read_parquet(decoded)
+        rain = read_sheet(EAST_BAY.fetch()).cells[["datetimestamp", "totprcp", "f_totprcp"]]
+        frame = read_sheet(CAT_POINT.fetch()).cells.merge(rain, how="left", on="datetimestamp")
+        return read_record(frame, Overrides(step=self.step, zone="UTC")).series()

@@ -1,20 +1,20 @@
 """A station's readings as read: after masking, before resampling."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from math import inf
 
 import numpy as np
 import pandas as pd
 
 from wqbench import InputError, Series, Summary, suggest
 from wqbench_datasets.reading.sources import Source
-from wqbench_datasets.stations.columns import Column, Screen, choose, read_columns
-from wqbench_datasets.stations.names import HOUSEKEEPING, words
-from wqbench_datasets.stations.orders import Times
-from wqbench_datasets.stations.overrides import Overrides
-from wqbench_datasets.stations.rows import Rows, read_rows
+from wqbench_datasets.stations.columns import Column, Mask, read_columns, within_bounds
+from wqbench_datasets.stations.overrides import Bounds, Overrides, Role
+from wqbench_datasets.stations.rival_columns import choose
+from wqbench_datasets.stations.rows import Rows, read_rows, within, without_misdated
+from wqbench_datasets.stations.station_labels import of_station, with_stations
+from wqbench_datasets.stations.times.date_order import Times
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,8 @@ class Record:
         if len(stations := self.summary.stations) > 1:
             return (
                 f"{self.origin} holds {len(stations)} stations: {', '.join(stations[:20])}"
-                f"{', ...' if len(stations) > 20 else ''}. Which one? Choose with --station."
+                f"{', ...' if len(stations) > 20 else ''}. Which one? Choose with --station, or "
+                "name several with commas between if they are one."
             )
         if not any(column.numbers.n for column in self.columns):
             return f"{self.origin} has times, but no column with usable readings."
@@ -46,11 +47,13 @@ class Record:
         return replace(series, summary=self.summary)
 
 
-def read_record(source: Source, overrides: Overrides, screen: Screen | None = None) -> Record:
-    rows = read_rows(source, overrides)
-    columns = read_columns(rows.sheet, rows.sheet.names, overrides.columns or {}, screen)
+def read_record(source: Source, overrides: Overrides, mask: Mask | None = None) -> Record:
+    rows = of_station(with_stations(read_rows(source, overrides)), overrides.station)
+    rows = within(without_misdated(rows), overrides.span)
+    columns = read_columns(rows.sheet, rows.dialects, overrides.columns, mask)
     columns, choices = choose(columns, rows.clock.times)
-    columns, repeats = _without_repeats(rows, _with_roles(columns, overrides.roles or {}))
+    columns = _with_roles(_with_bounds(columns, overrides.bounds or {}), overrides.roles or {})
+    columns, repeats = _without_repeats(rows, columns)
     clock = rows.clock
     summary = Summary(
         rows=len(clock.times),
@@ -64,31 +67,43 @@ def read_record(source: Source, overrides: Overrides, screen: Screen | None = No
     return Record(rows.sheet.origin, clock.times, columns, summary, overrides.step)
 
 
-def _is_reading(column: Column) -> bool:
-    known = column.variable.role != "other"
-    return column.numbers.n > 0 and (known or not re.search(HOUSEKEEPING, words(column.source)))
+def _named(columns: list[Column], name: str, what: str) -> Column:
+    """The column that the user means, by its variable or else by its heading."""
+    named = {column.source.casefold(): column for column in columns}
+    named |= {column.variable.name.casefold(): column for column in columns}
+    if name.casefold() not in named:
+        advice = suggest(name, [column.variable.name for column in columns])
+        raise InputError(f"The data has no variable '{name}' to give {what}. {advice}")
+    return named[name.casefold()]
 
 
-def _with_roles(
-    columns: list[Column], told: Mapping[str, Literal["target", "input", "other"]]
-) -> list[Column]:
+def _with_bounds(columns: list[Column], told: Mapping[str, Bounds]) -> list[Column]:
+    bounded = {}
+    for name, (low, high) in told.items():
+        bounds = (-inf if low is None else low, inf if high is None else high)
+        if not bounds[0] < bounds[1]:
+            raise InputError(f"The bounds of '{name}' must be a low number and a higher one.")
+        column = _named(columns, name, "bounds")
+        bounded[column] = within_bounds(column, bounds)
+    return [bounded.get(column, column) for column in columns]
+
+
+def _with_roles(columns: list[Column], told: Mapping[str, Role]) -> list[Column]:
     """Without a water-quality variable, unknown readings are the targets, or else the inputs."""
-    roles = {column: column.variable.role for column in columns}
-    named = {c.source.casefold(): c for c in columns} | {
-        c.variable.name.casefold(): c for c in columns
-    }
-    for name, role in told.items():
-        if name.casefold() not in named:
-            advice = suggest(name, [column.variable.name for column in columns])
-            raise InputError(f"The data has no variable '{name}' to give a role. {advice}")
-        roles[named[name.casefold()]] = role
-    free = [
-        c for c in columns if _is_reading(c) and c not in map(named.get, map(str.casefold, told))
-    ]
+    given = {_named(columns, name, "a role"): role for name, role in told.items()}
+    roles = {column: column.variable.role for column in columns} | given
+    for column in columns:
+        if column.holds_the_future and roles[column] == "input":
+            raise InputError(f"{_on_filtering(column)} Use the unfiltered readings as the input.")
+    free = [c for c in columns if c.is_reading and not c.holds_the_future and c not in given]
     for spare in ("other", "input"):
         if not any(role == "target" and column.numbers.n for column, role in roles.items()):
             roles |= {column: "target" for column in free if roles[column] == spare}
     return [replace(c, variable=replace(c.variable, role=role)) for c, role in roles.items()]
+
+
+def _on_filtering(column: Column) -> str:
+    return f"'{column.source}' is filtered with later readings, so it is never an input."
 
 
 def _without_repeats(rows: Rows, columns: list[Column]) -> tuple[list[Column], list[str]]:
@@ -98,7 +113,7 @@ def _without_repeats(rows: Rows, columns: list[Column]) -> tuple[list[Column], l
     keys = pd.DataFrame({"time": rows.clock.times})
     keys["station"] = 0 if rows.stations is None else rows.stations.codes
     keys = keys[keys.duplicated(keep=False)]
-    readings = list(filter(_is_reading, columns)) or columns
+    readings = [column for column in columns if column.is_reading] or columns
     values = [pd.Series(c.numbers.values[keys.index], keys.index) for c in readings]
     shared = pd.concat([keys, *values], axis=1, ignore_index=True)
     copies = np.zeros(len(rows.clock.times), bool)
@@ -138,5 +153,7 @@ def _on_order(rows: Rows) -> Iterator[str]:
 def _on_columns(columns: list[Column]) -> Iterator[str]:
     for column in columns:
         yield from column.notes
+        if column.holds_the_future:
+            yield _on_filtering(column)
         if count := column.numbers.censored:
             yield f"In '{column.source}', readings like <0.02 are kept at their limit: {count:,}."

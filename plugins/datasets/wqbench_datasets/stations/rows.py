@@ -1,42 +1,61 @@
-"""The rows of a source that have a time, and the station of each."""
+"""The rows of a source that have a time."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import groupby
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from wqbench import Bools, InputError, suggest
+from wqbench import Bools, InputError
+from wqbench_datasets.reading.date_grammar import ISO_START
+from wqbench_datasets.reading.dialects.matching import Dialects
 from wqbench_datasets.reading.numbers import TEXT
 from wqbench_datasets.reading.sheet import Sheet, join
 from wqbench_datasets.reading.sources import Source, describe, read_sheets
-from wqbench_datasets.stations import layouts, zones
-from wqbench_datasets.stations.clock import Clock, read_clock, strays
+from wqbench_datasets.stations.file_names import with_values_named
+from wqbench_datasets.stations.flags import with_marks_named
+from wqbench_datasets.stations.long_tables import by_parameter
 from wqbench_datasets.stations.overrides import Overrides
-from wqbench_datasets.stations.stamps import Stamps, find_stamps
+from wqbench_datasets.stations.times import faults, zones
+from wqbench_datasets.stations.times.clock import Clock, read_clock
+from wqbench_datasets.stations.times.time_columns import TimeColumn, find_time_column
+from wqbench_datasets.stations.unit_columns import with_units
+
+STARTS_WITH_A_NUMBER = r"[-+−<> .,]*\d"
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`sheet` has the columns other than the time. `files` and `stations` label each row."""
+    """`sheet` has the columns other than the time. `files` and `stations` label each row.
+
+    `stated_stations` are those that files name in their preamble.
+    """
 
     sheet: Sheet
+    dialects: Dialects
     clock: Clock
     files: pd.Categorical
     stations: pd.Categorical | None = None
+    stated_stations: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
     def take(self, rows: Bools) -> "Rows":
         if rows.all():
             return self
-        sheet = replace(self.sheet, cells=self.sheet.cells[rows])
-        stations = None if self.stations is None else self.stations[rows]
-        return Rows(sheet, self.clock.take(rows), self.files[rows], stations, self.notes)
+        return replace(
+            self,
+            sheet=replace(self.sheet, cells=self.sheet.cells[rows]),
+            clock=self.clock.take(rows),
+            files=self.files[rows],
+            stations=None if self.stations is None else self.stations[rows],
+        )
 
     def noting(self, *notes: str) -> "Rows":
-        return replace(self, notes=self.notes + notes)
+        return replace(self, notes=tuple(dict.fromkeys(self.notes + notes)))
 
     def place(self, row: int | np.integer) -> str:
         return f"line {self.sheet.cells.index[row]} of {self.files[row]}"
@@ -46,65 +65,110 @@ class Rows:
         return () if self.stations is None else tuple(self.stations.unique())
 
 
-class Part(NamedTuple):
+class TimedSheet(NamedTuple):
     """Consecutive sheets with one header, their times, and the file of each row."""
 
     sheet: Sheet
-    stamps: Stamps
+    time: TimeColumn
     files: pd.Categorical
 
 
 def read_rows(source: Source, overrides: Overrides) -> Rows:
-    parts, notes = _timed_parts(source, overrides.time_column)
-    found, units = [part.stamps for part in parts], parts[0].sheet.units
-    hint = " ".join(f"{name} {units.get(name, '')}" for name in found[0].columns)
-    files = pd.api.types.union_categoricals([part.files for part in parts])
-    clock = read_clock(found, files.codes, hint, overrides.date_format, overrides.zone)
-    rest = [replace(s, cells=s.cells.drop(columns=list(stamps.columns))) for s, stamps, _ in parts]
-    used = " and ".join(f"'{name}'" for name in found[0].columns)
-    notes += [f"Times come from {used} (--time-column).", *clock.notes]
-    rows = Rows(join(rest, describe(source)), clock, files, notes=tuple(dict.fromkeys(notes)))
-    rows = _without_untimed(rows, found)
-    _refuse_half_days(rows)
-    return _without_strays(_of_station(_with_stations(rows), overrides.station))
-
-
-def _timed_parts(source: Source, time_column: str | None) -> tuple[list[Part], list[str]]:
-    sheets = [part for sheet in read_sheets(source) for part in layouts.by_parameter(sheet)]
-    notes = [note for sheet in sheets for note in sheet.notes]
-    asked = time_column.split(",")[0].casefold() if time_column else ""
-    with_column = {sheet for sheet in sheets if asked in "\n".join(sheet.names).casefold()}
-    parts = []
-    for _, group in groupby(sheets, lambda s: (s.names, s.units, zones.in_preamble(s.preamble))):
-        alike = list(group)
-        sheet = join(alike, alike[0].origin)
-        stamps = find_stamps(sheet, time_column) if alike[0] in (with_column or alike) else None
-        if stamps and (len(alike) == len(sheets) or _has_numbers(sheet, stamps)):
-            files = pd.Categorical([s.origin for s in alike]).repeat([len(s.cells) for s in alike])
-            parts.append(Part(sheet, stamps, files))
-        else:
-            place = f"line {sheet.cells.index[0]} of {sheet.origin}"
-            notes.append(f"The table at {place} has no timed readings, and is left out.")
-    if not parts:
+    sheets, dialects = _in_columns(read_sheets(source))
+    timed, untimed = _timed_sheets(sheets, dialects, overrides.time_column)
+    if not timed:
         raise InputError(
             f"Found no dates in {describe(source)}, whose columns are "
             f"{', '.join(sheets[0].names[:30])}. Name the column with --time-column and its "
             "spelling with --date-format or, for a table of samples, the label with --label."
         )
-    return parts, notes
+    first, times = timed[0], [each.time for each in timed]
+    hint = " ".join(f"{name} {first.sheet.units.get(name, '')}" for name in first.time.names)
+    files = pd.api.types.union_categoricals([each.files for each in timed])
+    clock = read_clock(times, files.codes, hint, overrides.date_format, overrides.zone)
+    rest = [replace(s, cells=s.cells.drop(columns=list(time.names))) for s, time, _ in timed]
+    stated = {s.origin: next(dialects.stated("station", s.preamble), "") for s in sheets}
+    rows = Rows(join(rest, describe(source)), dialects, clock, files, stated_stations=stated)
+    used = " and ".join(f"'{name}'" for name in first.time.names)
+    rows = rows.noting(
+        *(f"The conventions of {d.name} apply." for d in dialects.entries if not d.is_general),
+        *(note for sheet in sheets for note in sheet.notes),
+        *untimed,
+        f"Times come from {used} (--time-column).",
+        *clock.notes,
+        *faults.disagreements(first.sheet, first.time, dialects),
+    )
+    rows = _without_untimed(rows, times)
+    _refuse_half_days(rows)
+    return rows
 
 
-def _has_numbers(sheet: Sheet, stamps: Stamps) -> bool:
-    others = (sheet.sample[name] for name in sheet.names if name not in stamps.columns)
-    return any(cells.str.match(r"[-+−<> .,]*\d").any() for cells in others)
+def _in_columns(found: list[Sheet]) -> tuple[list[Sheet], Dialects]:
+    """Sheets in which each column holds one quantity in one unit, and all their dialects."""
+    sheets, every = [], []
+    for sheet in found:
+        dialects = Dialects.of(sheet.names, sheet.preamble)
+        every.append(dialects)
+        for part in by_parameter(with_marks_named(_without_messages(sheet)), dialects):
+            sheets.append(with_units(part, dialects))
+    parameters = {name for sheet in sheets for name in sheet.parameters}
+    dialects = reduce(or_, every, Dialects.of(parameters))
+    return with_values_named(sheets, dialects), dialects
 
 
-def _without_untimed(rows: Rows, found: list[Stamps]) -> Rows:
+def _without_messages(sheet: Sheet) -> Sheet:
+    """A logger's reports, as of a loss of power, can outnumber its readings."""
+
+    def hold_numbers(cells: pd.DataFrame) -> Bools:
+        columns = (cells[name].astype(TEXT).str.match(STARTS_WITH_A_NUMBER) for name in cells)
+        return np.any([column.to_numpy(bool, na_value=False) for column in columns], axis=0)
+
+    if sheet.sample.notna().to_numpy().mean() > 0.9 or hold_numbers(sheet.sample).mean() > 0.75:
+        return sheet
+    if not (kept := hold_numbers(sheet.cells)).any():
+        return sheet
+    place = f"line {sheet.cells.index[kept.argmin()]} of {sheet.origin}"
+    note = f"Rows without a number are left out: {np.count_nonzero(~kept):,}, from {place}."
+    return replace(sheet, cells=sheet.cells[kept], notes=(*sheet.notes, note))
+
+
+def _timed_sheets(
+    sheets: list[Sheet], dialects: Dialects, chosen: str | None
+) -> tuple[list[TimedSheet], list[str]]:
+    """Those with timed readings, and a note on each of the others."""
+
+    def header(sheet: Sheet) -> object:
+        zone = zones.first_known(dialects.stated("zone", sheet.preamble))
+        return sheet.names, sheet.units, zone, list(dialects.stated("start", sheet.preamble))
+
+    asked = chosen.split(",")[0].casefold() if chosen else ""
+    with_column = {sheet for sheet in sheets if asked in "\n".join(sheet.names).casefold()}
+    timed, notes = [], []
+    for _, group in groupby(sheets, header):
+        alike = list(group)
+        sheet = join(alike, alike[0].origin) if len(alike) > 1 else alike[0]
+        fits = sheet.names and alike[0] in (with_column or alike)
+        time = find_time_column(sheet, dialects, chosen) if fits else None
+        if time and (len(alike) == len(sheets) or _has_numbers(sheet, time)):
+            files = pd.Categorical([s.origin for s in alike]).repeat([len(s.cells) for s in alike])
+            timed.append(TimedSheet(sheet, time, files))
+        else:
+            place = f"line {sheet.cells.index[0]} of {sheet.origin}"
+            notes.append(f"The table at {place} has no timed readings, and is left out.")
+    return timed, notes
+
+
+def _has_numbers(sheet: Sheet, time: TimeColumn) -> bool:
+    others = (sheet.sample[name] for name in sheet.names if name not in time.names)
+    return any(cells.str.match(STARTS_WITH_A_NUMBER).any() for cells in others)
+
+
+def _without_untimed(rows: Rows, times: list[TimeColumn]) -> Rows:
     """Footers and the like have no time. But many unreadable dates mean a wrong guess."""
     untimed = np.isnat(rows.clock.times)
     if not untimed.any():
         return rows
-    cells = pd.concat([stamps.cells for stamps in found])[untimed].astype(TEXT)
+    cells = pd.concat([column.cells for column in times])[untimed].astype(TEXT)
     dated = cells.str.match(r"\W*\d").to_numpy(bool, na_value=False)
     first = dated.argmax()
     example = (
@@ -131,49 +195,31 @@ def _refuse_half_days(rows: Rows) -> None:
             )
 
 
-def _with_stations(rows: Rows) -> Rows:
-    sheet, times = rows.sheet, rows.clock.times
-    name = layouts.station_column(sheet)
-    cells = sheet.cells[name] if name else None
-    if (cells is None or cells.nunique() < 2) and len(rows.clock.gaps) < len(times) - 1:
-        unnamed = layouts.unnamed_stations(sheet, times, pd.Series(rows.files))
-        cells = cells if unnamed is None else unnamed
-    if cells is None and not rows.clock.rises and layouts.side_by_side(sheet, times, rows.files):
-        cells = pd.Series(rows.files)
-    if cells is None:
+def without_misdated(rows: Rows) -> Rows:
+    wrong = faults.misdated(rows.clock)
+    if not wrong.any():
         return rows
-    sheet = replace(sheet, cells=sheet.cells.drop(columns=[name, cells.name], errors="ignore"))
-    return replace(rows, sheet=sheet, stations=layouts.labels(cells))
-
-
-def _of_station(rows: Rows, station: str | None) -> Rows:
-    if station is None:
-        return rows
-    if rows.stations is None:
-        raise InputError(f"{rows.sheet.origin} names no stations, so leave out --station.")
-    known = {_station_key(name): name for name in rows.station_names}
-    # Several names are one station that was renamed.
-    asked = [station] if _station_key(station) in known else station.split(",")
-    for name in asked:
-        if _station_key(name) not in known:
-            advice = suggest(name, rows.station_names)
-            raise InputError(f"{rows.sheet.origin} has no station '{name}'. {advice}")
-    names = [known[_station_key(name)] for name in asked]
-    rows = rows.take(rows.stations.isin(names))
-    return replace(rows, stations=pd.Categorical([",".join(names)]).repeat(len(rows.files)))
-
-
-def _station_key(name: str) -> str:
-    """A worksheet goes by its title. Spreadsheets drop the leading zero of a USGS site number."""
-    return re.sub("^sheet (.*) of .*", r"\1", name).strip().casefold().lstrip("0")
-
-
-def _without_strays(rows: Rows) -> Rows:
-    stray = strays(rows.clock)
-    if not stray.any():
-        return rows
-    named = [f"{rows.clock.stamp(r)} on {rows.place(r)}" for r in np.flatnonzero(stray)[:3]]
-    return rows.take(~stray).noting(
-        f"Rows far in time from the rest, as with a mistyped year, are left out: {stray.sum():,} "
-        f"({'; '.join(named)})."
+    named = [f"{rows.clock.stamp(r)} on {rows.place(r)}" for r in np.flatnonzero(wrong)[:3]]
+    return rows.take(~wrong).noting(
+        "Rows far in time from the rest, as with a mistyped year or a clock that was not set, are "
+        f"left out: {wrong.sum():,} ({'; '.join(named)})."
     )
+
+
+def within(rows: Rows, span: tuple[str, str] | None) -> Rows:
+    """The span is on the grid's clock. If it ends with a date, it includes that day."""
+    if span is None:
+        return rows
+    first, last = map(_moment, span)
+    last += np.timedelta64(0 if ":" in span[1] else 86_399, "s")
+    kept = (rows.clock.times >= first) & (rows.clock.times <= last)
+    if not kept.any():
+        raise InputError(f"{rows.sheet.origin} has no row from {span[0]} to {span[1]}.")
+    return rows.take(kept)
+
+
+def _moment(text: str) -> np.datetime64:
+    moment = pd.to_datetime(text, format="ISO8601", errors="coerce")
+    if pd.isna(moment) or moment.tz or not re.match(ISO_START, text):
+        raise InputError(f"Cannot read '{text}' in the span. Write 2021-03-20 or 2021-03-20 14:00.")
+    return moment.to_datetime64()

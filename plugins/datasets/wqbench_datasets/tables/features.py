@@ -8,7 +8,7 @@ import pandas as pd
 from wqbench import Floats, Ints
 from wqbench_datasets.reading.numbers import Numbers
 from wqbench_datasets.reading.sheet import Sheet
-from wqbench_datasets.tables.labels import YES_OR_NO, tidy, words
+from wqbench_datasets.tables.labels import YES_OR_NO, name_words, tidy
 
 THING = r"(sample|row|record|serial|site|station|well|bottle|lab)"
 IDENTIFIER = (
@@ -33,9 +33,9 @@ def why_unusable(name: str, numbers: Numbers, labels: Ints) -> str | None:
     """The reason to leave a column out, if there is one. `labels` is -1 in unlabelled rows."""
     known = (labels >= 0) & ~np.isnan(numbers.values)
     values = numbers.values[known]
-    if re.fullmatch(TIME, words(name)):
+    if re.fullmatch(TIME, name_words(name)):
         return "it holds times"
-    if re.fullmatch(IDENTIFIER, words(name)) or _counts_rows(values):
+    if re.fullmatch(IDENTIFIER, name_words(name)) or _counts_rows(values):
         return "it identifies samples"
     if not numbers.is_numeric:
         return "it holds text"

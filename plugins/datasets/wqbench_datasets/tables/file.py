@@ -13,6 +13,7 @@ from wqbench_datasets.reading.sheet import Sheet
 from wqbench_datasets.reading.sources import Source, read_sheet
 from wqbench_datasets.tables.features import copies, measured, why_unusable
 from wqbench_datasets.tables.labels import Classes, read_classes, tidy
+from wqbench_datasets.tables.totals import without_totals
 
 NO_FEATURES = "There is no column of measurements beside the label in {}. Add one with numbers."
 
@@ -33,7 +34,7 @@ class TableFile(Dataset):
             raise InputError(
                 "Name the file and its column of classes: --dataset PATH --label NAME."
             )
-        sheet = read_sheet(self.data)
+        sheet = without_totals(read_sheet(self.data))
         label, group = sheet.find(self.label), self.group and sheet.find(self.group)
         if label == group:
             raise InputError(f"Column '{label}' cannot be both --label and --group.")

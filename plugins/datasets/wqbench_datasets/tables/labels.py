@@ -9,6 +9,7 @@ import pandas as pd
 
 from wqbench import InputError, Ints, suggest
 from wqbench_datasets.reading.numbers import MISSING, SENTINELS, TEXT
+from wqbench_datasets.reading.words import split_at_capitals, words
 
 MOST_CLASSES = 50
 YES_OR_NO = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 0}
@@ -25,9 +26,9 @@ class Classes(NamedTuple):
     safe: str | None
 
 
-def words(name: str) -> str:
+def name_words(name: str) -> str:
     """`SampleID`, `sample_id` and `Sample-ID` all give `sample id`."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
+    return words(split_at_capitals(name))
 
 
 def tidy(cells: pd.Series) -> pd.Series:
@@ -86,7 +87,7 @@ def _is_yes_or_no(names: Sequence[str]) -> bool:
 
 
 def _means(pattern: str, name: str) -> bool:
-    return bool(re.fullmatch(pattern, " ".join(re.sub(FILLER, "", words(name)).split())))
+    return bool(re.fullmatch(pattern, " ".join(re.sub(FILLER, "", name_words(name)).split())))
 
 
 def _obviously_safe(column: str, names: Sequence[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""Time stamps as people and loggers spell them."""
+"""Time stamps as people and loggers spell them, to times."""
 
 import re
 from contextlib import suppress
@@ -10,30 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wqbench import Floats, InputError, Ints
+from wqbench_datasets.reading.date_grammar import DAY_AND_HOUR, ORDERS, PAST_THE_HOUR, REWRITES
 from wqbench_datasets.reading.numbers import TEXT
-from wqbench_datasets.stations.orders import ORDERS, Times, Written, settle
-
-# Rarer spellings, each rewritten as a date followed by a clock time with colons.
-REWRITES = (
-    (r"^(\d{4})(\d\d)(\d\d)[T _]?(\d\d)(\d\d)(\d\d)(\.0)?", r"\1-\2-\3 \4:\5:\6"),
-    (r"^(\d{4})(\d\d)(\d\d)[T _]?(\d\d)(\d\d)\b", r"\1-\2-\3 \4:\5"),
-    (r"^(\d{4})(\d\d)(\d\d)[T _]?(\d\d)$", r"\1-\2-\3 \4:00"),
-    (r"^(\d\d?:\d\d[\d:]*(?: ?[AaPp][Mm])?),? (.*\d.*)$", r"\2 \1"),
-    (r"^(.*[A-Za-z] +\d\d?) (\d\d?:[\d:]+(?: [A-Za-z]+)?) (\d{4})$", r"\1 \3 \2"),
-    (r"^([^:]{6,}[ T_])(\d\d?)[-.h](\d\d)[-.m](\d\d)s?( [A-Za-z]+)?$", r"\1\2:\3:\4\5"),
-    (r"^([^:]{6,}[ T_])(\d\d?)[.h](\d\d)( [A-Za-z]+)?$", r"\1\2:\3\4"),
-    (r"^(\d+[-/.]\d+[-/.]\d+[ T_])(\d\d?)(\d\d)$", r"\1\2:\3"),
-    (r"^(\d\d[A-Za-z]{3}\d+):", r"\1 "),
-    (r"^(\d+[-/.]\d+[-/.]\d+,?[ T_])(\d\d?)h?( ?[AaPp][Mm])?$", r"\1\2:00\3"),
-)
-DAY_AND_HOUR = r"^(?P<day>.*?)(?:,? +|[Tt_-])(?P<hour>\d\d?)$"
-PAST_THE_HOUR = (
-    r"(?i)^(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d|60)(?:[.,:](?P<fraction>\d+))?)?"
-    r" *(?:(?P<half>[ap])\.? ?m\b\.?)? *(?:uhr|hr?s?\b)?(?P<zone>[-+(\[a-z].*)?$"
-)
+from wqbench_datasets.stations.times.date_order import Times, WrittenDates, in_likeliest_order
 
 
-class Parsed(NamedTuple):
+class ParsedStamps(NamedTuple):
     """Wall-clock times, NaT where unreadable, and the zone that each stamp itself names."""
 
     times: Times
@@ -41,21 +23,25 @@ class Parsed(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def parse_stamps(stamps: pd.Series, files: Ints, date_format: str | None, hint: str) -> Parsed:
+def parse_stamps(
+    stamps: pd.Series, files: Ints, date_format: str | None, hint: str
+) -> ParsedStamps:
     """`files` numbers each row's file. The `hint` of a heading settles what the dates do not."""
     if not date_format:
         with suppress(pa.ArrowInvalid):  # plain ISO 8601 needs no judgement
             times = pa.array(stamps).cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
-            return Parsed(times, pd.Categorical.from_codes(np.full(len(times), -1, np.int8), []))
+            return ParsedStamps(
+                times, pd.Categorical.from_codes(np.full(len(times), -1, np.int8), [])
+            )
     days, day_of_row, seconds, zones = _take_apart(stamps)
-    written = Written.of(days, day_of_row, (seconds * 1e6).round().astype("m8[us]"))
+    written = WrittenDates.of(days, day_of_row, (seconds * 1e6).round().astype("m8[us]"))
     if date_format:
         order = "".join(dict.fromkeys(re.findall("[dmy]", date_format.lower().replace("%b", "m"))))
         times = written.read(order if order in ORDERS else "ymd")
-        return Parsed(_as_formatted(stamps, date_format, times), zones)
-    times, orders = settle(written, files, hint)
+        return ParsedStamps(_as_formatted(stamps, date_format, times), zones)
+    times, orders = in_likeliest_order(written, files, hint)
     notes = (f"Dates are read as {ORDERS[o]} (--date-format)." for o in orders if o != "ymd")
-    return Parsed(times, zones, tuple(notes))
+    return ParsedStamps(times, zones, tuple(notes))
 
 
 def _take_apart(stamps: pd.Series) -> tuple[list[str], np.ndarray, Floats, pd.Categorical]:

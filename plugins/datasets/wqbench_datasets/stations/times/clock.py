@@ -1,4 +1,4 @@
-"""The time of every row, and the rows whose time cannot be right."""
+"""The time of every row, on a clock that never jumps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +10,12 @@ import pandas as pd
 
 from wqbench import Bools, Floats, InputError, Ints
 from wqbench_datasets.reading.numbers import TEXT
-from wqbench_datasets.stations import zones
-from wqbench_datasets.stations.dates import parse_stamps
-from wqbench_datasets.stations.orders import Times
-from wqbench_datasets.stations.stamps import Stamps
+from wqbench_datasets.stations.times import zones
+from wqbench_datasets.stations.times.date_order import Times
+from wqbench_datasets.stations.times.parsing import parse_stamps
+from wqbench_datasets.stations.times.time_columns import TimeColumn
 
 DAY = 86_400 * 10**6  # in microseconds
-YEAR = 365.25 * DAY
 ON_GRID = "The grid's clock is {} all year (--zone)."
 
 
@@ -66,7 +65,7 @@ class Clock:
 
 
 def read_clock(
-    found: Sequence[Stamps], files: Ints, hint: str, date_format: str | None, zone: str | None
+    found: Sequence[TimeColumn], files: Ints, hint: str, date_format: str | None, zone: str | None
 ) -> Clock:
     """The sheets' rows in turn. A row's own zone beats the user's, which beats the file's."""
     if zone and not zones.is_zone(zone):
@@ -75,44 +74,69 @@ def read_clock(
             "follows daylight saving, a region such as America/New_York."
         )
     only = found[0]
-    if len(found) == 1 and only.typed and zone is None and (steady := _steady(only)):
+    steady = _steady(only) if len(found) == 1 and only.typed and zone is None else None
+    if steady and (steady.rises or not len(_midnights_ending_a_day(steady.times))):
         return steady
-    sizes = [len(stamps.cells) for stamps in found]
+    sizes = [len(column.cells) for column in found]
     ends = np.cumsum(sizes)
     times, offsets = np.full(ends[-1], "NaT", "M8[us]"), np.full(ends[-1], np.nan)
     notes: tuple[str, ...] = ()
-    if texts := [stamps.cells for stamps in found if not stamps.typed]:
-        written = np.repeat([not stamps.typed for stamps in found], sizes)
+    if texts := [column.cells for column in found if not column.typed]:
+        written = np.repeat([not column.typed for column in found], sizes)
         parsed = parse_stamps(pd.concat(texts), files[written], date_format, hint)
         times[written], notes = parsed.times, parsed.notes
         offsets[written] = _offsets(parsed.times, parsed.zones)
-    for stamps, start, end in zip(found, ends - sizes, ends, strict=True):
-        _fill(times[start:end], offsets[start:end], stamps, zone)
+    for column, start, end in zip(found, ends - sizes, ends, strict=True):
+        _enter_typed(times[start:end], offsets[start:end], column)
+        if len(rows := start + _midnights_ending_a_day(times[start:end])):
+            times[rows] += np.timedelta64(1, "D")
+            notes += ("A time of 0:00 that follows a day's last reading is taken to end that day.",)
+        _enter_zone(times[start:end], offsets[start:end], column, zone)
     return _on_standard_time(times, offsets, zone, notes)
 
 
-def _steady(stamps: Stamps) -> Clock | None:
+def _steady(column: TimeColumn) -> Clock | None:
     """A short cut for typed times without a zone, or with one offset throughout."""
-    own = stamps.cells.dt.tz
+    own = column.cells.dt.tz
     if own is None:
-        return Clock(stamps.cells.to_numpy("M8[us]")) if stamps.zone is None else None
+        return Clock(column.cells.to_numpy("M8[us]")) if column.zone is None else None
     if not isinstance(own, timezone):
         return None
     hours = own.utcoffset(None) / timedelta(hours=1)
-    times = stamps.cells.dt.tz_localize(None).to_numpy("M8[us]")
+    times = column.cells.dt.tz_localize(None).to_numpy("M8[us]")
     return Clock(times, np.broadcast_to(hours, len(times)), hours, (ON_GRID.format(own),))
 
 
-def _fill(times: Times, offsets: Floats, stamps: Stamps, zone: str | None) -> None:
-    """Enter a sheet's typed times, and the zone of the rows that name none."""
-    if stamps.typed:
-        typed = pd.DatetimeIndex(stamps.cells)
+def _midnights_ending_a_day(times: Times) -> Ints:
+    """Rows at 0:00 that stand for 24:00, as their place among rows in order shows."""
+    changes = np.flatnonzero(np.append(True, times[1:] != times[:-1]))
+    ticks = times[changes].view(np.int64)
+    moves = np.diff(ticks)
+    if len(moves) < 2 or (moves > 0).all():
+        return changes[:0]
+    before, after = np.append(2 * DAY, -moves), np.append(moves, 2 * DAY)
+    if (moves < 0).mean() > 0.5:  # the newest row comes first
+        before, after = after, before
+    backward = (before > 0) & (before < 2 * DAY)
+    after_evening = (before >= DAY / 2) & (before < DAY)
+    ending = (ticks % DAY == 0) & after_evening & ~((after > 0) & (after < DAY))
+    in_order = (backward & ~ending).sum() <= len(ticks) / 50
+    return np.flatnonzero(np.repeat(ending & in_order, np.diff(changes, append=len(times))))
+
+
+def _enter_typed(times: Times, offsets: Floats, column: TimeColumn) -> None:
+    if column.typed:
+        typed = pd.DatetimeIndex(column.cells)
         times[:] = typed.tz_localize(None).to_numpy("M8[us]")
         if typed.tz is not None:
             offsets[:] = (times - typed.tz_convert(None).to_numpy("M8[us]")) / zones.HOUR
-    if isinstance(stamps.zone, pd.Series) and np.isnan(offsets).all():
-        offsets[:] = _offsets(times, pd.Categorical(stamps.zone.astype(TEXT)))
-    if general := zone or (stamps.zone if isinstance(stamps.zone, str) else None):
+
+
+def _enter_zone(times: Times, offsets: Floats, column: TimeColumn, zone: str | None) -> None:
+    """For the rows whose stamp names none."""
+    if isinstance(column.zone, pd.Series) and np.isnan(offsets).all():
+        offsets[:] = _offsets(times, pd.Categorical(column.zone.astype(TEXT)))
+    if general := zone or (column.zone if isinstance(column.zone, str) else None):
         lacking = np.isnan(offsets)
         everywhere = pd.Categorical([general]).repeat(lacking.sum())
         offsets[lacking] = _offsets(times[lacking], everywhere)
@@ -141,26 +165,3 @@ def _on_standard_time(
 
 def _fixed(hours: float) -> timezone:
     return timezone(timedelta(hours=hours))
-
-
-def strays(clock: Clock) -> Bools:
-    """Rows with a mistyped year: far from both neighbours, or few and far from all the rest."""
-    moves, ticks = clock.moves, clock.times.view(np.int64)
-    stray = np.zeros(len(ticks), bool)
-    if len(ticks) < 8 or max(moves.max(), -moves.min()) <= YEAR / 2:
-        return stray
-    step = np.median(clock.gaps)
-    far = max(YEAR / 2, 30 * step)
-    leaps = np.abs(moves) > far
-    if min((moves < 0).mean(), (moves > 0).mean()) < 0.1:
-        stray[1:-1] = leaps[:-1] & leaps[1:] & (np.abs(moves[:-1] + moves[1:]) < far / 6)
-        # In rows that are in order, a leap is an outage unless it is of whole years, or very many.
-        years = np.abs(moves) / YEAR
-        leaps &= (years > 5) | (np.abs(years - years.round()) * YEAR < 2 * (DAY + step))
-    breaks = ticks.min() + np.cumsum(clock.gaps)[clock.gaps > far]
-    group = np.searchsorted(breaks, ticks, side="right")
-    sizes = np.bincount(group)
-    few = min(max(3, sizes.max() / 100), sizes.max() / 5)
-    apart = (sizes <= few)[group] & np.isin(group, [group[:-1][leaps], group[1:][leaps]])
-    # Many such rows are visits once a year, not slips.
-    return stray | (apart & (apart.sum() <= 3 * few))

@@ -1,13 +1,14 @@
 """Time zones, as far as a file or its user states them. Daylight saving is never assumed."""
 
 import re
+from collections.abc import Iterable
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
 
 from wqbench import Bools, Floats, InputError
-from wqbench_datasets.stations.orders import Times
+from wqbench_datasets.stations.times.date_order import Times
 
 HOURS_EAST = {
     **{"UTC": 0, "GMT": 0, "UT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "EAT": 3, "SAST": 2},
@@ -25,8 +26,19 @@ BOTH_ZONES = {
     **{"PST/PDT": "America/Los_Angeles", "AKST/AKDT": "America/Anchorage"},
     **{"GMT/BST": "Europe/London", "CET/CEST": "Europe/Berlin", "MEZ/MESZ": "Europe/Berlin"},
     **{"EET/EEST": "Europe/Athens", "AEST/AEDT": "Australia/Sydney"},
+    **{"AST/ADT": "America/Halifax", "NST/NDT": "America/St_Johns", "WET/WEST": "Europe/Lisbon"},
+    **{"ACST/ACDT": "Australia/Adelaide", "NZST/NZDT": "Pacific/Auckland"},
+    **{"GMT/IST": "Europe/Dublin", "UTC/BST": "Europe/London", "HST/HDT": "America/Adak"},
 }
-IN_PREAMBLE = re.compile(r"(?i)^\W*(?:time ?zone|tz|(?:time|utc|gmt) offset)\b[ :=]*(.+)")
+REGION = r"[A-Za-z]{2,}(?:/[A-Za-z][-+\w]*)+"
+IN_FULL = {
+    r"(?i)\b(?:coordinated )?universal (?:coordinated )?time|greenwich mean time": "UTC",
+    r"(?i)\b(?=[ace])(?:(c)entral|(e)astern) (e)uropean (?:(s)ummer |standard )?time": r"\1\2\3\4T",
+    r"(?i)\b(a)ustralian ([ecw])\w+ ([sd])(?:tandard|aylight) time": r"\1\2\3T",
+    r"(?i)\b(?=atlantic|eastern|central|mountain|pacific)(\w)\w+ ([sd])(?:tandard|aylight) time": (
+        r"\1\2T"
+    ),
+}
 HOUR = np.timedelta64(1, "h")
 
 
@@ -40,9 +52,14 @@ def fixed_offset(text: str) -> float | None:
     return next((HOURS_EAST[word] for word in words if word in HOURS_EAST), None)
 
 
-def in_preamble(lines: tuple[str, ...]) -> str | None:
-    stated = (found[1] for line in lines if (found := IN_PREAMBLE.match(line)))
-    return next((zone for zone in stated if is_zone(zone)), None)
+def first_known(statements: Iterable[str]) -> str | None:
+    """Of what a preamble says about its times. A line with a date tells when it was written."""
+    for statement in statements:
+        for name, abbreviation in IN_FULL.items():
+            statement = re.sub(name, abbreviation, statement)
+        if not re.search(r"\b(19|20)\d\d\b", statement) and is_zone(statement):
+            return statement
+    return None
 
 
 def is_zone(text: str) -> bool:
@@ -58,6 +75,12 @@ def offsets(times: Times, zones: pd.Categorical) -> Floats:
             f"Some times are in the zone '{unknown[0]}', which wqbench does not know. "
             "Write it as an offset from UTC, such as +02:00."
         )
+    for zone in zones.categories:
+        if not _region(zone) and _names_two_offsets(zone):
+            raise InputError(
+                f"'{zone.strip()}' names two time zones. Give the region whose clock this is, as "
+                "in --zone America/Halifax."
+            )
     fixed = np.array([*map(fixed_offset, zones.categories), None], float)
     hours = fixed[zones.codes]
     for code, zone in enumerate(zones.categories):
@@ -75,16 +98,20 @@ def offsets_at(instants: Times, zone: str) -> Floats:
 
 
 def _region(text: str) -> ZoneInfo | None:
-    if "/" not in text:
-        return None
     named = set(re.findall("[A-Z]+", text.upper()))
     both = [region for pair, region in BOTH_ZONES.items() if set(pair.split("/")) <= named]
-    for name in (*both, text.strip(), text.strip().title()):
+    written = re.findall(REGION, text)
+    for name in (*both, *written, *map(str.title, written)):
         try:
             return ZoneInfo(name)
         except (ZoneInfoNotFoundError, ValueError, OSError):
             continue
     return None
+
+
+def _names_two_offsets(text: str) -> bool:
+    abbreviated = {HOURS_EAST.get(word, 0) for word in re.findall("[A-Z]+", text.upper())} - {0}
+    return len(abbreviated) > 1 or bool(re.search(r"[-+][\d:]+ ?/ ?(UTC|GMT)? ?[-+]\d", text))
 
 
 def _local_offsets(times: Times, region: ZoneInfo) -> Floats:

@@ -1,0 +1,1 @@
+"""What is known of each agency and instrument. To add one, add an entry to `table.py`."""
