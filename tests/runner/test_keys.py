@@ -163,7 +163,7 @@ def test_a_package_counts_by_the_modules_that_a_model_imports(install, monkeypat
     (folder / "helper.py").write_text("import yaml")
     (folder / "unrelated.py").write_text("")
     cls = importlib.import_module("layered.model").Plugin
-    original, versions = fingerprint(cls)
+    original, versions, _ = fingerprint(cls)
     assert versions["library yaml"] == f"yaml {importlib.metadata.version('PyYAML')}"
 
     (folder / "unrelated.py").write_text("EDITED = True")

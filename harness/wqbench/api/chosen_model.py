@@ -1,9 +1,12 @@
 """One model on one trial."""
 
+from dataclasses import replace
+
 from wqbench.core.errors import ContractError, InputError
 from wqbench.core.forecasts.base import Prediction
 from wqbench.execution.job import Job, prediction_in
 from wqbench.execution.plan import Planner
+from wqbench.execution.store import fresh_token
 from wqbench.execution.workers.backends import WorkFailed
 from wqbench.execution.workers.choosing import open_backend
 from wqbench.plugins.entries import Entry, ModelChoice, choose
@@ -27,7 +30,7 @@ class ChosenModel:
         row = Planner(self.task, [trial], protocol, self.registry, options.device).row(self.entry)
         if not row.healthy:
             raise InputError(f"{row.name} cannot be used ({row.status}). {row.note}")
-        return row.jobs[0]
+        return replace(row.jobs[0], fresh=fresh_token(options.fresh))
 
 
 def predict(job: Job, options: Options) -> Prediction:

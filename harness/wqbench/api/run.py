@@ -8,11 +8,12 @@ from typing import Any
 from wqbench.api.results import Results
 from wqbench.core.files import require_writable
 from wqbench.data.loading import DatasetChoice, open_dataset
-from wqbench.evaluation.scorer import choose_metrics, score_rows
+from wqbench.evaluation.scorer import choose_metrics, score_models
 from wqbench.evaluation.standings import standings
 from wqbench.execution.plan import Planner, choose_entries
 from wqbench.execution.progress import Progress
 from wqbench.execution.runner import Runner, after_failures
+from wqbench.execution.store import Store, fresh_token
 from wqbench.execution.workers.choosing import open_backend
 from wqbench.fingerprint.keys import digest
 from wqbench.plugins.entries import ModelChoice, flatten
@@ -62,12 +63,12 @@ def run(
     stopwatch.lap("plan")
 
     with open_backend(chosen) as backend:
-        runner = Runner(backend, progress or Progress())
+        runner = Runner(backend, progress or Progress(), Store(fresh=fresh_token(chosen.fresh)))
         outcomes = runner.run(rows)
         failures = [job.failure for job in outcomes if job.failure]
         rows = after_failures(rows, failures)
         stopwatch.lap("jobs")
-        scored = score_rows(runner, task, rows, metrics, chosen.export)
+        scored = score_models(runner, task, outcomes, metrics, chosen.export)
     stopwatch.lap("score")
     jobs = [job.record for job in outcomes]
     tables = standings(task, rows, scored, jobs)

@@ -1,19 +1,19 @@
 """Scoring each model's forecasts on the workers, only where the store lacks the scores."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from wqbench.core.metric import Metric
 from wqbench.evaluation.scoring import Scorecard, score
-from wqbench.execution.job import EDITED, Job, marked
-from wqbench.execution.plan import Row
-from wqbench.execution.runner import Failure, Runner
+from wqbench.execution.job import edits_since
+from wqbench.execution.runner import Failure, JobOutcome, Runner
 from wqbench.execution.store import Stored
 from wqbench.execution.workers.backends import Work, WorkFailed
 from wqbench.fingerprint.keys import digest, fingerprint
+from wqbench.fingerprint.watch import watching
 from wqbench.plugins.faults import located, require_metric_traits
 from wqbench.plugins.registry import BUILT_IN, Registry, owner_of
 from wqbench.tasks.base import Task
@@ -27,10 +27,28 @@ class ScoringJob(Work[Stored]):
     metrics: dict[str, Metric]
     export: bool
     key: str
+    named_files: frozenset[str]
     predictions: Sequence[Stored] = ()
 
+    @classmethod
+    def of(cls, task: Task, metrics: dict[str, Metric], export: bool) -> "ScoringJob":
+        key, versions, named_files = fingerprint(score, task, metrics, export)
+        owner = owner_of(metrics.values())
+        return cls(
+            task,
+            metrics,
+            export,
+            key,
+            named_files,
+            versions=versions,
+            owner=owner,
+            timed=bool(owner),
+        )
+
     def __call__(self) -> Stored:
-        return marked(score(self.task, self.predictions, self.metrics, self.export), self.versions)
+        with watching(self.owner, self.named_files) as reads:
+            stored = score(self.task, self.predictions, self.metrics, self.export)
+        return stored._replace(reads=reads | edits_since(self.versions))
 
 
 class ScoringOutcome(NamedTuple):
@@ -59,36 +77,40 @@ def choose_metrics(
     return [group for group in groups.values() if group], broken
 
 
-def score_rows(
-    runner: Runner, task: Task, rows: Sequence[Row], groups: list[dict[str, Metric]], export: bool
+def score_models(
+    runner: Runner,
+    task: Task,
+    outcomes: Sequence[JobOutcome],
+    groups: list[dict[str, Metric]],
+    export: bool,
 ) -> list[ScoringOutcome]:
-    """An outcome for each group of metrics, healthy row and seed, in that order."""
-    pending = [found for group in groups for found in _scoring_jobs(task, rows, group, export)]
+    """An outcome for each group of metrics, seed, and model whose jobs all worked."""
+    failed = {done.job.name for done in outcomes if done.failure}
+    folds: dict[tuple[str, int], list[JobOutcome]] = defaultdict(list)
+    for done in outcomes:
+        if done.job.name not in failed:
+            folds[done.job.name, done.job.seed].append(done)
+    pending = list(
+        product([ScoringJob.of(task, group, export) for group in groups], folds.values())
+    )
     runner.progress.phase("Scoring", len(pending))
     return runner.backend.each(lambda work: _outcome(runner, *work), pending)
 
 
-def _scoring_jobs(
-    task: Task, rows: Sequence[Row], metrics: dict[str, Metric], export: bool
-) -> Iterator[tuple[ScoringJob, list[Job]]]:
-    """Each with the jobs whose predictions it needs."""
-    key, versions = fingerprint(score, task, metrics, export)
-    owner = owner_of(metrics.values())
-    make = partial(ScoringJob, task, metrics, export, versions=versions, owner=owner)
-    for row in rows:
-        for seed in sorted({job.seed for job in row.jobs if row.healthy}):
-            jobs = [job for job in row.jobs if job.seed == seed]
-            yield make(digest(key, [job.key for job in jobs]), timed=bool(owner)), jobs
-
-
-def _outcome(runner: Runner, scoring: ScoringJob, jobs: list[Job]) -> ScoringOutcome:
-    model, seed = jobs[0].name, jobs[0].seed
+def _outcome(runner: Runner, scoring: ScoringJob, folds: list[JobOutcome]) -> ScoringOutcome:
+    model, seed = folds[0].job.name, folds[0].job.seed
     what = next(iter(scoring.metrics)) if scoring.owner else "scores"
     label, status = f"{model} {what} seed {seed}", "cached"
+    key = digest(scoring.key, [fold.stamp for fold in folds])
     try:
-        if not (stored := runner.store.get("scores", scoring.key)):
+        if not (stored := runner.store.get("scores", key)):
             runner.progress.started(label)
-            stored, status = _score(runner, scoring, jobs), "done"
+            predictions = [runner.prediction(fold) for fold in folds]
+            stored, status = runner.backend.call(replace(scoring, predictions=predictions)), "done"
+            if not stored.record["problems"]:
+                runner.store.put(
+                    "scores", digest(scoring.key, [p.stamp for p in predictions]), stored
+                )
     except WorkFailed as cause:
         runner.progress.finished(label, cause.status, cause.reason)
         ranks = scoring.task.tested_metrics[0] in scoring.metrics
@@ -96,12 +118,3 @@ def _outcome(runner: Runner, scoring: ScoringJob, jobs: list[Job]) -> ScoringOut
         return ScoringOutcome(model, seed, card, Failure(model, label, cause, cause.reason))
     runner.progress.finished(label, status, "")
     return ScoringOutcome(model, seed, Scorecard.restored(stored))
-
-
-def _score(runner: Runner, scoring: ScoringJob, jobs: list[Job]) -> Stored:
-    predictions = [runner.prediction(job) for job in jobs]
-    stored = runner.backend.call(replace(scoring, predictions=predictions))
-    edited = any(EDITED in result.record for result in (stored, *predictions))
-    if not (edited or stored.record["problems"]):
-        runner.store.put("scores", scoring.key, stored)
-    return stored

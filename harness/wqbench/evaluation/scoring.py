@@ -35,7 +35,7 @@ class Scorecard:
 
     @classmethod
     def restored(cls, stored: Stored) -> "Scorecard":
-        record, arrays = stored
+        record, arrays = stored.record, stored.arrays
         losses = {name: arrays[name] for name in record["losses"]}
         details = {name: _unpack(arrays[f"table/{name}"]) for name in record["details"]}
         return cls(record["rows"], losses, details, record["problems"])

@@ -4,7 +4,7 @@ import copy
 import importlib
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,9 +14,11 @@ from wqbench.core.training import Training, derive_seed
 from wqbench.execution.store import Store, Stored
 from wqbench.execution.workers.time_limit import time_limit
 from wqbench.fingerprint.keys import digest, fingerprint
+from wqbench.fingerprint.reads import Reads, merged
 from wqbench.fingerprint.sources import Versions, runs_as_keyed
+from wqbench.fingerprint.watch import watching
 from wqbench.plugins.entries import choose
-from wqbench.plugins.registry import Registry
+from wqbench.plugins.registry import Registry, owner_of
 from wqbench.tasks.seeding import seed_everything
 
 MAX_DEPTH = 20
@@ -30,6 +32,7 @@ class Stage:
     upstream: tuple["Stage", ...]
     key: str
     versions: Versions
+    named_files: frozenset[str]
 
     @classmethod
     def plan(cls, model: Model[Any], registry: Registry, task: str, depth: int = 0) -> "Stage":
@@ -40,14 +43,25 @@ class Stage:
             if entry.model is None:
                 raise ContractError(f"It builds on {entry.name}, which is broken: {entry.problem}")
             upstream.append(cls.plan(entry.model, registry, task, depth + 1))
-        key, versions = fingerprint(model, [stage.key for stage in upstream])
+        key, versions, named_files = fingerprint(model, [stage.key for stage in upstream])
         for stage in upstream:
             versions |= stage.versions
-        return cls(model, tuple(upstream), key, versions)
+        return cls(model, tuple(upstream), key, versions, named_files)
 
     @property
     def depth(self) -> int:
         return max((stage.depth + 1 for stage in self.upstream), default=0)
+
+    @property
+    def owner(self) -> str:
+        return owner_of(self.models())
+
+    @property
+    def pretrained(self) -> bool:
+        return any(model.pretrained for model in self.models())
+
+    def watched(self) -> AbstractContextManager[Reads]:
+        return watching(self.owner, self.named_files)
 
     def models(self) -> Iterator[Model[Any]]:
         yield self.model
@@ -59,12 +73,16 @@ class Stage:
 
 
 class Fitter:
-    """Fits stages to one fold. `seconds` holds each stage's training time, reused or not."""
+    """Fits stages to one fold.
+
+    `seconds` holds each stage's training time, and `reads` what it read, whether reused or not.
+    """
 
     def __init__(self, training: Training, store: Store) -> None:
         self.training, self.store = training, store
         self.training_key = digest(training)
         self.seconds: dict[str, float] = {}
+        self.reads: dict[str, Reads] = {}
 
     def fit(self, stage: Stage) -> Model[Any]:
         if "library torch" in stage.versions:
@@ -77,30 +95,38 @@ class Fitter:
         training = replace(copy.deepcopy(self.training), seed=seed, upstream=upstream)
         key = digest(stage.key, self.training_key)
         if type(model).state is Model.state:
-            self._train(model, training, key)
+            self._train(model, stage, training)
             return model
         with self.store.claim(key):
             if not (stored := self.store.get("fits", key)):
-                self._train(model, training, key)
+                self._train(model, stage, training)
                 self._keep(model, stage, key)
                 return model
         seed_everything(seed)
-        model.restore(training, stored.arrays)
-        self.seconds[key] = stored.record["seconds"]
+        with stage.watched() as reads:
+            model.restore(training, stored.arrays)
+        self.seconds[stage.key] = stored.record["seconds"]
+        self.reads[stage.key] = merged(stored.reads, reads, *self._upstream_reads(stage))
         return model
 
-    def _train(self, model: Model[Any], training: Training, key: str) -> None:
+    def _train(self, model: Model[Any], stage: Stage, training: Training) -> None:
         seed_everything(training.seed)
-        start = time.perf_counter()
-        model.fit(training)
-        self.seconds[key] = time.perf_counter() - start
+        with stage.watched() as reads:
+            start = time.perf_counter()
+            model.fit(training)
+            self.seconds[stage.key] = time.perf_counter() - start
+        self.reads[stage.key] = merged(reads, *self._upstream_reads(stage))
+
+    def _upstream_reads(self, stage: Stage) -> list[Reads]:
+        return [self.reads[earlier.key] for earlier in stage.upstream]
 
     def _keep(self, model: Model[Any], stage: Stage, key: str) -> None:
         if (state := model.state()) is None or not runs_as_keyed(stage.versions):
             return
+        entry = Stored({"seconds": self.seconds[stage.key]}, state, self.reads[stage.key])
         try:
             with suppress(InputError):  # a full disk is no fault of the model
-                self.store.put("fits", key, Stored({"seconds": self.seconds[key]}, state))
+                self.store.put("fits", key, entry)
         except (AttributeError, TypeError, ValueError) as error:
             raise ContractError(
                 f"`state` must return a dict of names and arrays of numbers ({error})."

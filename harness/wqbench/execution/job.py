@@ -13,13 +13,12 @@ from wqbench.core.training import derive_seed
 from wqbench.execution.fitting import Fitter, Stage
 from wqbench.execution.store import Store, Stored
 from wqbench.execution.workers.backends import Work
+from wqbench.fingerprint.reads import UNSEEN, Reads, merged
 from wqbench.fingerprint.sources import Versions, runs_as_keyed
 from wqbench.tasks.base import Trial
 
 FAMILY = (PointForecast, MixtureForecast, QuantileForecast, SampleForecast, ClassProbabilities)
 KINDS: dict[str, type[Prediction]] = {kind.__name__: kind for kind in FAMILY}
-EDITED = "code_edited"
-"""Marks the record of a result whose code changed after its key was made. It is not cached."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,15 +29,17 @@ class Job(Work[Stored]):
     seed: int
     device: str
     key: str
+    fresh: str = ""
 
     def __call__(self) -> Stored:
         runs_as_keyed(self.versions)  # sees the modules now, before anyone can edit them
         training = replace(self.trial.training, seed=self.seed, device=self.device)
-        fitter = Fitter(training, Store())
+        fitter = Fitter(training, Store(fresh=self.fresh))
         model = fitter.fit(self.stage)
         seed = derive_seed(self.seed, type(model).__name__, "predict")
 
-        prediction, seconds = self.trial.audited_prediction(model, seed)
+        with self.stage.watched() as reads:
+            prediction, seconds = self.trial.audited_prediction(model, seed)
         record = {
             "kind": type(prediction).__name__,
             "fit_seconds": sum(fitter.seconds.values()),
@@ -46,13 +47,13 @@ class Job(Work[Stored]):
         }
         if type(prediction) not in FAMILY:
             raise ContractError(f"predict must return one of {', '.join(KINDS)}, not a subclass.")
-        return marked(Stored(record, prediction.to_arrays()), self.versions)
+        reads = merged(fitter.reads[self.stage.key], reads, edits_since(self.versions))
+        return Stored(record, prediction.to_arrays(), reads)
 
 
-def marked(result: Stored, versions: Versions) -> Stored:
-    if runs_as_keyed(versions):
-        return result
-    return Stored(result.record | {EDITED: True}, result.arrays)
+def edits_since(versions: Versions) -> Reads:
+    """A result of code that was edited after its key was made is shown, but never reused."""
+    return {} if runs_as_keyed(versions) else UNSEEN
 
 
 def prediction_in(stored: Stored) -> Prediction:

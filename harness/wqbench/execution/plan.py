@@ -13,7 +13,7 @@ from wqbench.execution.job import Job
 from wqbench.fingerprint.keys import Fingerprint, digest, fingerprint
 from wqbench.plugins.entries import Entry, ModelChoice, choose, flatten
 from wqbench.plugins.faults import located, require_model_traits
-from wqbench.plugins.registry import Registry, owner_of
+from wqbench.plugins.registry import Registry
 from wqbench.protocols.schema import Protocol
 from wqbench.tasks.base import Task, Trial
 
@@ -88,7 +88,6 @@ class Planner:
             return Row(entry.name, "broken", located(error))
         if reason:
             return Row(entry.name, "declined", str(reason))
-        owner = owner_of(stage.models())
         jobs = [
             Job(
                 name=entry.name,
@@ -98,9 +97,9 @@ class Planner:
                 device=self.device,
                 key=digest(stage.key, asked.key, seed),
                 versions=stage.versions | asked.versions,
-                owner=owner,
+                owner=stage.owner,
             )
             for trial, seed, asked in self.slots
         ]
         status = "reference" if entry.name == ORACLE else "ranked"
-        return Row(entry.name, status, pretrained=entry.model.pretrained, jobs=jobs)
+        return Row(entry.name, status, pretrained=stage.pretrained, jobs=jobs)

@@ -1,10 +1,10 @@
 """Doing a plan's jobs, each only where the store lacks its result."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from wqbench.execution.job import EDITED, Job
+from wqbench.execution.job import Job
 from wqbench.execution.plan import Row
 from wqbench.execution.progress import Progress
 from wqbench.execution.store import Store, Stored
@@ -21,9 +21,11 @@ class Failure(NamedTuple):
 
 
 class JobOutcome(NamedTuple):
-    """`record` is the job's entry in `run.json`."""
+    """`record` is the job's entry in `run.json`, and `stamp` that of its stored prediction."""
 
+    job: Job
     record: dict[str, Any]
+    stamp: str = ""
     failure: Failure | None = None
 
 
@@ -44,44 +46,41 @@ def after_failures(rows: Sequence[Row], failures: Iterable[Failure]) -> list[Row
 class Runner:
     backend: Backend
     progress: Progress
-    store: Store = field(default_factory=Store)
-    _uncached: dict[str, Stored] = field(default_factory=dict)
+    store: Store
 
     def run(self, rows: Sequence[Row]) -> list[JobOutcome]:
         """Do every job. The outcomes are in the order of model, fold and seed."""
         jobs = sorted((job for row in rows for job in row.jobs), key=_urgency)
         self.progress.phase("Fitting", len(jobs))
+        outcomes = self.backend.each(self._run_job, jobs)
         return sorted(
-            self.backend.each(self._run_job, jobs),
-            key=lambda outcome: [outcome.record[key] for key in ("model", "fold", "seed")],
+            outcomes, key=lambda done: (done.job.name, done.job.trial.fold, done.job.seed)
         )
 
-    def prediction(self, job: Job) -> Stored:
-        """The job's result, from the store if it is there. Failures are never stored."""
-        if stored := self._uncached.get(job.key) or self.store.get("forecasts", job.key):
-            return stored
-        stored = self.backend.call(job)
-        if EDITED in stored.record:
-            self._uncached[job.key] = stored
-        else:
-            self.store.put("forecasts", job.key, stored)
-        return stored
+    def prediction(self, outcome: JobOutcome) -> Stored:
+        """The job's result. It is made again if the store has lost it since."""
+        job = outcome.job
+        return self.store.get_stamped("forecasts", job.key, outcome.stamp) or self._make(job)
+
+    def _make(self, job: Job) -> Stored:
+        """Failures are never stored."""
+        stored = self.backend.call(replace(job, fresh=self.store.fresh))
+        return stored._replace(stamp=self.store.put("forecasts", job.key, stored))
 
     def _run_job(self, job: Job) -> JobOutcome:
-        label = f"{job.name} fold {job.trial.fold} seed {job.seed}"
+        label, status = f"{job.name} fold {job.trial.fold} seed {job.seed}", "cached"
         record = {"model": job.name, "fold": job.trial.fold, "seed": job.seed, "key": job.key}
-        failure = None
         try:
-            if cached := self.store.record("forecasts", job.key):
-                record |= {"status": "cached"} | cached
-            else:
+            if not (stored := self.store.get("forecasts", job.key, with_arrays=False)):
                 self.progress.started(label)
-                record |= {"status": "done"} | self.prediction(job).record
+                stored, status = self._make(job), "done"
         except WorkFailed as cause:
+            self.progress.finished(label, cause.status, cause.reason)
             record |= {"status": cause.status, "reason": cause.reason}
-            failure = Failure(job.name, label, cause, f"Fold {job.trial.fold}: {cause.reason}")
-        self.progress.finished(label, str(record["status"]), str(record.get("reason", "")))
-        return JobOutcome(record, failure)
+            note = f"Fold {job.trial.fold}: {cause.reason}"
+            return JobOutcome(job, record, failure=Failure(job.name, label, cause, note))
+        self.progress.finished(label, status, "")
+        return JobOutcome(job, record | {"status": status} | stored.record, stored.stamp)
 
 
 def _urgency(job: Job) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -16,39 +17,59 @@ from wqbench.core.arrays import Arrays
 from wqbench.core.files import replacing
 from wqbench.core.locations import cache_dir
 from wqbench.execution.workers.time_limit import PATIENCE, time_limit
+from wqbench.fingerprint.reads import Reads, still_hold
 
 Shelf = Literal["fits", "forecasts", "scores"]
 RECORD = "record.json"
 
 
 class Stored(NamedTuple):
+    """`reads` are what the plugin read to make it. `stamp` tells it from any other making."""
+
     record: dict[str, Any]
     arrays: Arrays
+    reads: Reads = {}  # noqa: RUF012 (never changed)
+    stamp: str = ""
 
 
 @dataclass(frozen=True)
 class Store:
-    """Any number of runs may share one. A damaged entry counts as absent."""
+    """Any number of runs may share one. An entry that is damaged or out of date counts as absent.
+
+    With `fresh`, which names one run, so does every entry that another run made.
+    """
 
     root: Path = field(default_factory=cache_dir)
+    fresh: str = ""
 
     def path(self, shelf: Shelf, key: str) -> Path:
         return self.root / shelf / f"{key}.npz"
 
-    def get(self, shelf: Shelf, key: str) -> Stored | None:
-        return self._read(self.path(shelf, key), with_arrays=True)
+    def get(self, shelf: Shelf, key: str, with_arrays: bool = True) -> Stored | None:
+        """The entry, if it may be reused. Damage within its arrays shows only `with_arrays`."""
+        entry = self._read(self.path(shelf, key), with_arrays)
+        usable = entry and entry.stamp.startswith(self.fresh) and still_hold(entry.reads)
+        return entry if usable else None
 
     def record(self, shelf: Shelf, key: str) -> dict[str, Any] | None:
-        """An entry's record alone. Damage within its arrays shows only to `get`."""
-        stored = self._read(self.path(shelf, key), with_arrays=False)
-        return stored.record if stored else None
+        entry = self.get(shelf, key, with_arrays=False)
+        return entry.record if entry else None
 
-    def put(self, shelf: Shelf, key: str, entry: Stored) -> None:
+    def get_stamped(self, shelf: Shelf, key: str, stamp: str) -> Stored | None:
+        """The very entry that had this stamp, unless another run has replaced it."""
+        entry = self._read(self.path(shelf, key), with_arrays=True)
+        return entry if entry and entry.stamp == stamp else None
+
+    def put(self, shelf: Shelf, key: str, entry: Stored) -> str:
+        """Returns the entry's stamp."""
+        stamp = self.fresh + uuid.uuid4().hex
+        header = json.dumps([entry.record, list(entry.arrays), entry.reads, stamp])
         with replacing(self.path(shelf, key)) as file, ZipFile(file, "w") as archive:
-            archive.writestr(RECORD, json.dumps([entry.record, list(entry.arrays)]))
+            archive.writestr(RECORD, header)
             for name, values in entry.arrays.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, np.asarray(values), allow_pickle=False)
+        return stamp
 
     @contextmanager
     def claim(self, key: str) -> Iterator[None]:
@@ -62,13 +83,18 @@ class Store:
     def _read(self, path: Path, with_arrays: bool) -> Stored | None:
         try:
             with ZipFile(path) as archive:
-                record, names = json.loads(archive.read(RECORD))
+                record, names, reads, stamp = json.loads(archive.read(RECORD))
                 arrays = {name: _array(archive, name) for name in names if with_arrays}
         except Exception:  # damage shows as any of a dozen errors, the checksum's among them
             return None
         with suppress(OSError):
             os.utime(path)  # pruning goes by last use
-        return Stored(record, arrays)
+        return Stored(record, arrays, reads, stamp)
+
+
+def fresh_token(fresh: bool) -> str:
+    """What `Store.fresh` is for a run with or without --fresh."""
+    return uuid.uuid4().hex if fresh else ""
 
 
 def _array(archive: ZipFile, name: str) -> np.ndarray:

@@ -6,6 +6,7 @@ import functools
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path, PurePath
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -14,7 +15,16 @@ import pandas as pd
 
 from wqbench.core.metric import Metric
 from wqbench.core.model import Model
-from wqbench.fingerprint.sources import Versions, dependencies, is_loose
+from wqbench.fingerprint.sources import (
+    Versions,
+    built_in_packages,
+    dependencies,
+    is_library,
+    is_loose,
+    locate,
+    source_of,
+)
+from wqbench.fingerprint.syntax import FILE_NAME
 
 PLAIN = {type(None), bool, int, float, complex, str, bytes, pd.Timestamp, pd.Timedelta}
 BOOKKEEPING = {
@@ -26,10 +36,14 @@ BOOKKEEPING = {
 
 
 class Fingerprint(NamedTuple):
-    """A key, and the modules and libraries that went into it."""
+    """A key, and the modules and libraries that went into it.
+
+    `named_files` are the paths that outside code may mean by the file names in it.
+    """
 
     key: str
     versions: Versions
+    named_files: frozenset[str]
 
 
 def fingerprint(*things: object) -> Fingerprint:
@@ -37,7 +51,7 @@ def fingerprint(*things: object) -> Fingerprint:
     hasher = _Hasher()
     hasher.add(things)
     hasher.add(sorted(hasher.versions.items()))
-    return Fingerprint(hasher.hashed.hexdigest()[:32], hasher.versions)
+    return Fingerprint(hasher.hashed.hexdigest()[:32], hasher.versions, hasher.named_files())
 
 
 def digest(*things: object) -> str:
@@ -48,6 +62,7 @@ class _Hasher:
     """Packages count by their modules' source, and loose code by just the objects that it uses.
 
     So editing one class in a file or a notebook leaves the results of its neighbours valid.
+    An outside package counts by both, because its values may have been read as it was imported.
     """
 
     def __init__(self) -> None:
@@ -56,8 +71,21 @@ class _Hasher:
         self.modules: set[tuple[str, bool]] = set()
         self.code: dict[int, tuple[int, object]] = {}
         self.enclosing: list[int] = []
+        self.file_names: set[str] = set()
+        self.folders = {""}
+
+    def named_files(self) -> frozenset[str]:
+        """Each name in the working folder, and beside each file of outside code."""
+        names, folders = set(self.file_names), set(self.folders)
+        for kind, _, module in (item.partition(" ") for item in self.versions):
+            if kind == "module" and _is_outside(module) and (path := locate(module)):
+                names |= source_of(module, path).file_names
+                folders.add(str(path.parent))
+        return frozenset(str(Path(folder, name)) for folder in folders for name in names)
 
     def add(self, thing: Any) -> None:
+        if isinstance(thing, PurePath) or (type(thing) is str and FILE_NAME.fullmatch(thing)):
+            self.file_names.add(str(thing))
         if type(thing) in PLAIN or isinstance(thing, np.generic):
             self._write(repr(thing).encode())
         elif type(thing) is np.ndarray and not thing.dtype.hasobject:
@@ -85,10 +113,11 @@ class _Hasher:
         self.code[id(thing)] = len(self.code), thing  # holding it keeps its id from being reused
         module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or "builtins"
         if not is_loose(module):
-            self.add([module, getattr(thing, "__qualname__", "")])
+            name = getattr(thing, "__qualname__", "")
+            self._write(f"{module}:{name}".encode())
             self._depend_on(module, isinstance(thing, type) and issubclass(thing, Model | Metric))
             # A name says nothing of a lambda, a closure, or a loose function that borrowed it.
-            if "<" not in getattr(thing, "__qualname__", "") and not _is_loose_function(thing):
+            if "<" not in name and not _is_outside(module) and not _is_outside_function(thing):
                 return
         if isinstance(thing, FunctionType):
             self._add_function(thing)
@@ -101,8 +130,10 @@ class _Hasher:
     def _add_function(self, function: FunctionType) -> None:
         self.add([function.__code__, function.__defaults__, function.__kwdefaults__])
         self.add(function.__closure__)
-        if not _is_loose_function(function):
+        if not _is_outside_function(function):
             return
+        if file := function.__globals__.get("__file__"):
+            self.folders.add(str(Path(file).parent))
         imported = ""
         for step in _instructions(function.__code__):
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval != "__name__":
@@ -118,8 +149,14 @@ class _Hasher:
             self.versions |= dependencies(module, by_source)
 
 
-def _is_loose_function(thing: object) -> bool:
-    return isinstance(thing, FunctionType) and is_loose(thing.__globals__.get("__name__", ""))
+def _is_outside(module: str) -> bool:
+    """Whether it is the user's or a plugin author's: neither built in nor a library."""
+    package = module.partition(".")[0]
+    return package not in built_in_packages() and not is_library(package)
+
+
+def _is_outside_function(thing: object) -> bool:
+    return isinstance(thing, FunctionType) and _is_outside(thing.__globals__.get("__name__", ""))
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

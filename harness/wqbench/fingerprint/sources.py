@@ -1,15 +1,14 @@
 """The source files and libraries that a module depends on, found without importing it."""
 
-import ast
-import hashlib
 import re
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
-from importlib.util import find_spec, resolve_name
+from importlib.util import find_spec
 from pathlib import Path
+
+from wqbench.fingerprint.syntax import Source, read_source
 
 Versions = dict[str, str]
 """Maps `module NAME` to a hash of its source, and `library NAME` to its version."""
@@ -31,8 +30,9 @@ def dependencies(name: str, by_source: bool = False) -> Versions:
         elif package != own and is_library(package):
             found[f"library {package}"] = _installed(f"library {package}")
         elif path := locate(module):
-            found[f"module {module}"], imported = _read(module, path)
-            waiting |= imported
+            source = source_of(module, path)
+            found[f"module {module}"] = source.digest
+            waiting |= source.imports
         waiting -= seen
     return found
 
@@ -79,7 +79,7 @@ def _installed(item: str) -> str:
     if kind == "library":
         return library_version(name).partition("+")[0]  # torch 2.6.0+cpu is torch 2.6.0
     path = locate(name)
-    return _read(name, path)[0] if path else ""
+    return source_of(name, path).digest if path else ""
 
 
 def is_library(package: str) -> bool:
@@ -90,6 +90,13 @@ def is_library(package: str) -> bool:
 def is_loose(module: str) -> bool:
     """Whether a module is a script, a notebook or a stray file, which a worker cannot import."""
     return _kind(module.partition(".")[0], tuple(sys.path)) == "loose"
+
+
+@cache
+def built_in_packages() -> frozenset[str]:
+    points = metadata.entry_points(group="wqbench")
+    ours = (point.module for point in points if point.dist and point.dist.name == "wqbench")
+    return frozenset(["wqbench", *ours])
 
 
 @cache
@@ -149,29 +156,12 @@ def _core_modules() -> frozenset[str]:
     return frozenset(".".join(("wqbench", "core", *p.parts)) for p in paths if p.name != "__init__")
 
 
-def _read(module: str, path: Path) -> tuple[str, frozenset[str]]:
+def source_of(module: str, path: Path) -> Source:
     status = path.stat()
-    return _hash_and_imports(module, path, status.st_mtime_ns, status.st_size)
+    return _source(module, path, status.st_mtime_ns, status.st_size)
 
 
 @cache
-def _hash_and_imports(module: str, path: Path, *_edition: int) -> tuple[str, frozenset[str]]:
-    content = path.read_bytes()
+def _source(module: str, path: Path, *_edition: int) -> Source:
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-    imported: frozenset[str] = frozenset()
-    with suppress(SyntaxError, ValueError):  # a compiled module, or one that cannot run anyway
-        imported = frozenset(_imports(ast.parse(content), package))
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest(), imported
-
-
-def _imports(tree: ast.AST, package: str) -> Iterator[str]:
-    for node in ast.iter_child_nodes(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            with suppress(ImportError):  # a relative import outside a package
-                base = resolve_name("." * node.level + (node.module or ""), package)
-                yield base
-                yield from (f"{base}.{alias.name}" for alias in node.names)
-        elif not isinstance(node, ast.expr):
-            yield from _imports(node, package)
+    return read_source(path.read_bytes(), package)

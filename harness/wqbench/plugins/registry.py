@@ -6,13 +6,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
-from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Literal, get_args
 
 import pluggy
 
 from wqbench.core.errors import ContractError, InputError, suggest
+from wqbench.fingerprint.sources import built_in_packages
 from wqbench.plugins.faults import located, require_methods
 from wqbench.plugins.screening import looks_broken
 from wqbench.plugins.specs import API_VERSION, Hooks, Spec, TaskName
@@ -112,14 +112,8 @@ def discover() -> Registry:
 def owner_of(plugins: Iterable[object]) -> str:
     """Names the classes among these that are not built in."""
     classes = [(type(plugin).__module__, type(plugin).__qualname__) for plugin in plugins]
-    outside = (c for c in classes if c[0].partition(".")[0] not in _built_in_packages())
+    outside = (c for c in classes if c[0].partition(".")[0] not in built_in_packages())
     return " ".join(map(":".join, outside))
-
-
-@cache
-def _built_in_packages() -> set[str]:
-    points = entry_points(group="wqbench")
-    return {"wqbench", *(point.module for point in points if _package(point) == BUILT_IN)}
 
 
 def _package(point: EntryPoint) -> str:

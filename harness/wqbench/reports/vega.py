@@ -16,7 +16,8 @@ import vl_convert
 
 from wqbench.core.errors import InputError
 from wqbench.core.files import write_text
-from wqbench.core.locations import cache_dir
+from wqbench.execution.store import Store, Stored
+from wqbench.fingerprint.keys import digest
 
 Chart = dict[str, Any]
 
@@ -119,10 +120,14 @@ def write_image(
 
 def library() -> str:
     """Vega-Lite as one script. Bundling it takes over a second, so the cache keeps a copy."""
-    kept = cache_dir() / f"vega-{metadata.version('vl-convert-python')}.js"
-    with suppress(OSError):
-        return kept.read_bytes().decode()
-    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    store, key = Store(), digest("vega", metadata.version("vl-convert-python"))
+    if kept := store.get("scores", key):
+        return kept.record["script"]
+    script = bundle_script()
     with suppress(InputError):
-        write_text(kept, script)
+        store.put("scores", key, Stored({"script": script}, {}))
     return script
+
+
+def bundle_script() -> str:
+    return vl_convert.javascript_bundle()  # type: ignore[call-arg]
