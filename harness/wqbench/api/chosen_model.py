@@ -1,13 +1,11 @@
 """One model on one trial."""
 
-from dataclasses import replace
-
 from wqbench.core.errors import ContractError, InputError
 from wqbench.core.forecasts.base import Prediction
 from wqbench.execution.job import Job, prediction_in
 from wqbench.execution.plan import Planner
-from wqbench.execution.store import fresh_token
-from wqbench.execution.workers.backends import WorkFailed
+from wqbench.execution.store import Store, fresh_token
+from wqbench.execution.workers.backends import Backend, WorkFailed
 from wqbench.execution.workers.choosing import open_backend
 from wqbench.plugins.entries import Entry, ModelChoice, choose
 from wqbench.plugins.registry import Registry
@@ -27,18 +25,27 @@ class ChosenModel:
         self.task, self.registry = task, registry
 
     def job(self, trial: Trial, protocol: Protocol, options: Options) -> Job:
-        row = Planner(self.task, [trial], protocol, self.registry, options.device).row(self.entry)
+        store = Store(fresh=fresh_token(options.fresh))
+        with _backend(options) as backend:
+            planner = Planner(
+                self.task, [trial], protocol, self.registry, options.device, backend, store
+            )
+            row = planner.row(self.entry)
         if not row.healthy:
             raise InputError(f"{row.name} cannot be used ({row.status}). {row.note}")
-        return replace(row.jobs[0], fresh=fresh_token(options.fresh))
+        return row.jobs[0]
 
 
 def predict(job: Job, options: Options) -> Prediction:
-    if options.jobs is None and not (options.timeout or options.scheduler):
-        options = options.model_copy(update={"jobs": 0})  # a worker would only add its start-up
     try:
-        with open_backend(options) as backend:
+        with _backend(options) as backend:
             [stored] = backend.each(backend.call, [job])
     except WorkFailed as failure:
         raise ContractError(f"{job.name} failed. {failure.reason}") from failure
     return prediction_in(stored)
+
+
+def _backend(options: Options) -> Backend:
+    if options.jobs is None and not (options.timeout or options.scheduler):
+        options = options.model_copy(update={"jobs": 0})  # a worker would only add its start-up
+    return open_backend(options)

@@ -12,6 +12,7 @@ from wqbench.core.table import Table
 from wqbench.data.loading import DatasetChoice, open_dataset, read_samples
 from wqbench.plugins.entries import ModelChoice
 from wqbench.plugins.registry import discover
+from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options, ProtocolOptions
 from wqbench.protocols.schema import load_protocol
 from wqbench.tasks.classification.details import probability_table
@@ -30,7 +31,8 @@ def classify(
 
     `imputed` counts the features that a sample lacked. `options` are those of `wqbench classify`.
     """
-    chosen, registry = Options.checked(options, "Options"), discover()
+    chosen = Options.checked(options, "Options")
+    registry = discover(patience_for(chosen.jobs, chosen.timeout))
     classifier = ChosenModel(model, "classification", registry)
     source = open_dataset(dataset, chosen, registry)
     if not isinstance(table := source.load(), Table):

@@ -1,14 +1,20 @@
 """What `wqbench.run` returns."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from wqbench.reports.pages import pages
+from wqbench.reports.pages import write_pages
 from wqbench.results.results import RunResults
 from wqbench.results.run_folder import read_run, slug, write_run
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Results(RunResults):
     """A run's results, which can be saved with their pages and loaded again."""
+
+    inputs: Sequence[Path] = ()
+    """The files that the data was read from, which saving must not replace."""
 
     @property
     def default_folder(self) -> Path:
@@ -20,7 +26,8 @@ class Results(RunResults):
     def save(self, folder: str | Path | None = None) -> Path:
         """Write the run's folder, by default under `runs/`. Returns its path."""
         folder = Path(folder or self.default_folder)
-        write_run(self, folder, pages(self))
+        write_run(self, folder, self.inputs)
+        write_pages(self, folder)
         return folder
 
     @classmethod

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from wqbench.api.results import Results
-from wqbench.core.files import require_writable
 from wqbench.data.loading import DatasetChoice, open_dataset
 from wqbench.evaluation.scorer import choose_metrics, score_models
 from wqbench.evaluation.standings import standings
@@ -16,12 +15,15 @@ from wqbench.execution.runner import Runner, after_failures
 from wqbench.execution.store import Store, fresh_token
 from wqbench.execution.workers.choosing import open_backend
 from wqbench.fingerprint.keys import digest
+from wqbench.fingerprint.watch import files_read
 from wqbench.plugins.entries import ModelChoice, flatten
 from wqbench.plugins.registry import discover
+from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol
+from wqbench.results.own_files import require_outside
 from wqbench.results.provenance import command_line, data_hash, describe_data, package_versions
-from wqbench.results.run_folder import FORMAT_VERSION, logs_of
+from wqbench.results.run_folder import FORMAT_VERSION, logs_of, require_room_for_run
 from wqbench.tasks.making import make_task, protocol_changes
 
 
@@ -49,21 +51,29 @@ def run(
     The run's folder is written only if `out` is given. Raises `InputError` for bad input.
     """
     stopwatch = Stopwatch()
-    chosen, registry, models = Options.checked(options, "Options"), discover(), flatten(models)
+    chosen, models = Options.checked(options, "Options"), flatten(models)
+    registry = discover(patience_for(chosen.jobs, chosen.timeout))
     if out:
-        require_writable(Path(out))
+        require_outside(Path(out), dataset)
+        require_room_for_run(Path(out))
     source = open_dataset(dataset, chosen, registry)
-    data = source.load()
+    with files_read() as inputs:
+        data = source.load()
+    if out:
+        require_room_for_run(Path(out), inputs)
     stopwatch.lap("load")
     task = make_task(data, protocol, chosen)
     entries = choose_entries(models, task, source.dataset.oracle(), registry)
-    planner = Planner(task.name, task.trials, task.protocol, registry, chosen.device)
-    rows = [planner.row(entry) for entry in entries]
     metrics, broken_metrics = choose_metrics(task, registry)
-    stopwatch.lap("plan")
+    store = Store(fresh=fresh_token(chosen.fresh))
 
     with open_backend(chosen) as backend:
-        runner = Runner(backend, progress or Progress(), Store(fresh=fresh_token(chosen.fresh)))
+        planner = Planner(
+            task.name, task.trials, task.protocol, registry, chosen.device, backend, store
+        )
+        rows = [planner.row(entry) for entry in entries]
+        stopwatch.lap("plan")
+        runner = Runner(backend, progress or Progress(), store)
         outcomes = runner.run(rows)
         failures = [job.failure for job in outcomes if job.failure]
         rows = after_failures(rows, failures)
@@ -99,7 +109,7 @@ def run(
     tables.scores.insert(0, "dataset", source.name)
     logs = logs_of([*failures, *(scoring.failure for scoring in scored if scoring.failure)])
     results = Results(
-        record, tables.leaderboard, tables.scores, tables.comparisons, tables.details, logs
+        record, tables.leaderboard, tables.scores, tables.comparisons, tables.details, logs, inputs
     )
     if out:
         results.save(out)

@@ -18,7 +18,7 @@ from wqbench.cli import (
     report,
     run,
 )
-from wqbench.cli.terminal import complain
+from wqbench.cli.terminal import complain, tolerate_any_encoding
 from wqbench.core.errors import ContractError, InputError
 
 app = typer.Typer(
@@ -43,6 +43,7 @@ app.add_typer(cache.app, name="cache")
 
 def main() -> None:
     """Exit with 0 if all went well, 1 if a job or a check failed, and 2 for bad input."""
+    tolerate_any_encoding()
     try:
         app()
     except InputError as error:

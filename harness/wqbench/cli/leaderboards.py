@@ -8,7 +8,7 @@ import typer
 import wqbench
 from wqbench.cli import options as o
 from wqbench.cli.terminal import complain, say
-from wqbench.core.errors import InputError, describe
+from wqbench.core.errors import ChartError, InputError, describe
 
 CONFIG = "Each board's name, with its options of `wqbench run`."
 OUT = "Where the boards go. Default: beside the config."
@@ -29,6 +29,7 @@ def leaderboards(
     from wqbench.core.files import require_writable
     from wqbench.core.notation import split
     from wqbench.reports import prose, publishing
+    from wqbench.results.own_files import require_replaceable
 
     if protocol and not out:
         raise InputError("Give --out with --protocol, so that the published boards are kept.")
@@ -36,14 +37,19 @@ def leaderboards(
     if runs and runs.resolve() == out.resolve():
         raise InputError("Give --runs another folder than that of the boards.")
     require_writable(out)
+    require_replaceable([out / "README.md"])
     changes = {k: v for k, v in {"protocol": protocol, "jobs": jobs}.items() if v is not None}
     all_well = True
     for name, board in publishing.chosen(boards, split(only)).items():
         options: dict[str, Any] = board.model_dump(exclude_unset=True) | changes
         try:
+            publishing.require_room_for_board(out / name)
             with showing_progress() as progress:
                 results = wqbench.run(progress=progress, out=runs and runs / name, **options)
             publishing.write_board(results, out / name)
+        except ChartError as error:
+            complain(f"The board {name} lacks its figures. {error}")
+            all_well = False
         except Exception as error:
             complain(f"The board {name} is left as it was. {describe(error)}")
             all_well = False

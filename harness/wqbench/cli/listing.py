@@ -23,8 +23,11 @@ def list_plugins(
     wanted = kind and kind.lower().removesuffix("s")
     if wanted and f"{wanted}s" not in KINDS:
         raise InputError(f"Cannot list '{kind}'. {suggest(f'{wanted}s', KINDS)}")
-    plugins = [p for p in discover().plugins if wanted in (None, p.kind) or p.kind == "package"]
-    rows = [_describe(plugin.verified() if verify else plugin) for plugin in plugins]
+    registry = discover()
+    plugins = [p for p in registry.plugins if wanted in (None, p.kind) or p.kind == "package"]
+    if verify:
+        plugins = [plugin.verified() for plugin in registry.rehearsed(plugins)]
+    rows = [_describe(plugin) for plugin in plugins]
     rows += _protocols() if wanted in (None, "protocol") else []
     if as_json:
         typer.echo(json.dumps(rows, indent=1))

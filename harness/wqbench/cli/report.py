@@ -19,17 +19,16 @@ def report(
 ) -> None:
     """Rebuild the pages of runs. Of several, also compare the models across datasets."""
     from wqbench.api.results import Results
-    from wqbench.core.files import write_together
     from wqbench.fingerprint.keys import digest
     from wqbench.reports.overall import METHOD, Outcome, Overall
-    from wqbench.reports.pages import pages
+    from wqbench.reports.pages import write_pages
 
     distinct = {folder.resolve(): folder for folder in folders}.values()
     outcomes = {}
     for folder in distinct:
         results = Results.load(folder)
         target = out if out and len(distinct) == 1 else folder
-        write_together({target / name: text for name, text in pages(results).items()})
+        write_pages(results, target)
         say(f"Wrote {target / 'leaderboard.md'} and {target / 'report.html'}")
         outcomes[str(folder)] = Outcome.of(results)
     if len(outcomes) == 1:

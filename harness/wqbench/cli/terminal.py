@@ -1,15 +1,31 @@
 """Printing. Text from users and files is never read as Rich markup."""
 
+import codecs
+import io
 import sys
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+STAND_INS = {"★": "*", "–": "-", "µ": "u", "±": "~"}
 PIPED_WIDTH = 200
 WORDS = ("Model", "Name", "Kind", "Task", "Status", "Summary", "Target", "Variable", "Column")
+
+
+def tolerate_any_encoding() -> None:
+    """Redirected output on Windows, for one, cannot hold every character."""
+    codecs.register_error("stand-ins", _stand_in)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="stand-ins")
+
+
+def _stand_in(error: Any) -> tuple[str, int]:
+    return STAND_INS.get(error.object[error.start], "?"), error.start + 1
 
 
 def console(stderr: bool = False) -> Console:

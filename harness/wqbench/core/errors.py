@@ -12,6 +12,10 @@ class ContractError(ValueError):
     """A plugin returned something it must not. The message says what to change."""
 
 
+class ChartError(RuntimeError):
+    """A chart could not be drawn. Everything else has been saved."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Name the closest match to a mistyped name, or else list the choices."""
     choices = {choice.lower(): choice for choice in known}
@@ -23,5 +27,5 @@ def suggest(name: str, known: Iterable[str]) -> str:
 def describe(error: BaseException) -> str:
     """One line for a table or a log."""
     text = " ".join(str(error).split())[:400]
-    ours = isinstance(error, InputError | ContractError)
+    ours = isinstance(error, InputError | ContractError | ChartError)
     return text if ours else f"{type(error).__name__}: {text}".removesuffix(": ")

@@ -66,7 +66,7 @@ def choose_metrics(
     """The metrics in groups, one per package so that each fails alone, and the broken ones."""
     groups: dict[str, dict[str, Metric]] = defaultdict(dict)
     broken = {}
-    for plugin in registry.of("metric", task.name):
+    for plugin in registry.rehearsed(registry.of("metric", task.name)):
         try:
             metric = plugin.load()()
             require_metric_traits(metric)

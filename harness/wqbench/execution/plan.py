@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from wqbench.core.errors import InputError
+from wqbench.core.errors import ContractError, InputError
 from wqbench.core.model import Model
 from wqbench.core.training import Training
 from wqbench.execution.devices import resolve_device
 from wqbench.execution.fitting import Stage
 from wqbench.execution.job import Job
+from wqbench.execution.store import Store
+from wqbench.execution.workers.backends import Backend, InProcess, Work, WorkFailed
 from wqbench.fingerprint.keys import Fingerprint, digest, fingerprint
 from wqbench.plugins.entries import Entry, ModelChoice, choose, flatten
 from wqbench.plugins.faults import located, require_model_traits
@@ -55,6 +57,24 @@ def choose_entries(
     return [*entries, Entry(ORACLE, oracle)] if oracle and names & {"all", ORACLE} else entries
 
 
+@dataclass(frozen=True, eq=False)
+class Declines(Work[str | Exception | None]):
+    """Why the model does not suit one of the folds, or the error with which it answered."""
+
+    stage: Stage
+    trainings: list[Training]
+
+    def __call__(self) -> str | Exception | None:
+        try:
+            with self.stage.watched():  # a later job may use what it remembers from here
+                reason = next(filter(None, map(self.stage.declines, self.trainings)), None)
+        except InputError as error:
+            return error
+        except (Exception, SystemExit) as error:
+            return ContractError(located(error))
+        return reason and str(reason)
+
+
 class Planner:
     """Turns entries into rows with one job for each fold and seed."""
 
@@ -65,8 +85,11 @@ class Planner:
         protocol: Protocol,
         registry: Registry,
         device: str,
+        backend: Backend,
+        store: Store,
     ) -> None:
         self.task, self.registry, self.device = task, registry, resolve_device(device)
+        self.backend, self.store = backend, store
         self.seeds = range(protocol.seed, protocol.seed + protocol.seeds)
         self.trainings: list[Training] = []
         self.slots: list[tuple[Trial, int, Fingerprint]] = []
@@ -81,25 +104,44 @@ class Planner:
         try:
             require_model_traits(entry.model)
             stage = Stage.plan(entry.model, self.registry, self.task)
-            reason = next(filter(None, map(stage.declines, self.trainings)), None)
+            jobs = self._jobs(entry.name, stage)
+            reason = self._declines(stage, jobs)
+        except WorkFailed as failure:
+            return Row(entry.name, failure.status, f"Asked if it declines: {failure.reason}")
         except (Exception, SystemExit) as error:
             if isinstance(error, InputError) and entry.name.endswith("]"):
                 raise  # the user's parameters are at fault, not the model
             return Row(entry.name, "broken", located(error))
         if reason:
             return Row(entry.name, "declined", str(reason))
-        jobs = [
+        status = "reference" if entry.name == ORACLE else "ranked"
+        return Row(entry.name, status, pretrained=stage.pretrained, jobs=jobs)
+
+    def _jobs(self, name: str, stage: Stage) -> list[Job]:
+        return [
             Job(
-                name=entry.name,
+                name=name,
                 stage=stage,
                 trial=trial,
                 seed=seed,
                 device=self.device,
                 key=digest(stage.key, asked.key, seed),
+                fresh=self.store.fresh,
                 versions=stage.versions | asked.versions,
                 owner=stage.owner,
             )
             for trial, seed, asked in self.slots
         ]
-        status = "reference" if entry.name == ORACLE else "ranked"
-        return Row(entry.name, status, pretrained=stage.pretrained, jobs=jobs)
+
+    def _declines(self, stage: Stage, jobs: list[Job]) -> str | None:
+        """An outside model is asked in a worker, unless its stored results show the answer."""
+        asking = Declines(stage, self.trainings, versions=stage.versions, owner=stage.owner)
+        if not stage.owner or isinstance(self.backend, InProcess):
+            reason = asking()
+        elif all(self.store.get("forecasts", job.key, with_arrays=False) for job in jobs):
+            reason = None
+        else:
+            reason = self.backend.call(asking)
+        if isinstance(reason, Exception):
+            raise reason
+        return reason

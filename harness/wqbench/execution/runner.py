@@ -64,7 +64,7 @@ class Runner:
 
     def _make(self, job: Job) -> Stored:
         """Failures are never stored."""
-        stored = self.backend.call(replace(job, fresh=self.store.fresh))
+        stored = self.backend.call(job)
         return stored._replace(stamp=self.store.put("forecasts", job.key, stored))
 
     def _run_job(self, job: Job) -> JobOutcome:

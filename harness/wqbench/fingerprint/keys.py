@@ -17,10 +17,9 @@ from wqbench.core.metric import Metric
 from wqbench.core.model import Model
 from wqbench.fingerprint.sources import (
     Versions,
-    built_in_packages,
     dependencies,
-    is_library,
     is_loose,
+    is_outside,
     locate,
     source_of,
 )
@@ -78,7 +77,7 @@ class _Hasher:
         """Each name in the working folder, and beside each file of outside code."""
         names, folders = set(self.file_names), set(self.folders)
         for kind, _, module in (item.partition(" ") for item in self.versions):
-            if kind == "module" and _is_outside(module) and (path := locate(module)):
+            if kind == "module" and is_outside(module) and (path := locate(module)):
                 names |= source_of(module, path).file_names
                 folders.add(str(path.parent))
         return frozenset(str(Path(folder, name)) for folder in folders for name in names)
@@ -117,7 +116,7 @@ class _Hasher:
             self._write(f"{module}:{name}".encode())
             self._depend_on(module, isinstance(thing, type) and issubclass(thing, Model | Metric))
             # A name says nothing of a lambda, a closure, or a loose function that borrowed it.
-            if "<" not in name and not _is_outside(module) and not _is_outside_function(thing):
+            if "<" not in name and not is_outside(module) and not _is_outside_function(thing):
                 return
         if isinstance(thing, FunctionType):
             self._add_function(thing)
@@ -149,14 +148,8 @@ class _Hasher:
             self.versions |= dependencies(module, by_source)
 
 
-def _is_outside(module: str) -> bool:
-    """Whether it is the user's or a plugin author's: neither built in nor a library."""
-    package = module.partition(".")[0]
-    return package not in built_in_packages() and not is_library(package)
-
-
 def _is_outside_function(thing: object) -> bool:
-    return isinstance(thing, FunctionType) and _is_outside(thing.__globals__.get("__name__", ""))
+    return isinstance(thing, FunctionType) and is_outside(thing.__globals__.get("__name__", ""))
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

@@ -87,6 +87,12 @@ def is_library(package: str) -> bool:
     return _kind(package, tuple(sys.path)) == "library"
 
 
+def is_outside(module: str) -> bool:
+    """Whether it is the user's or a plugin author's: neither built in nor a library."""
+    package = module.partition(".")[0]
+    return package not in built_in_packages() and not is_library(package)
+
+
 def is_loose(module: str) -> bool:
     """Whether a module is a script, a notebook or a stray file, which a worker cannot import."""
     return _kind(module.partition(".")[0], tuple(sys.path)) == "loose"

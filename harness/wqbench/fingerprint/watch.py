@@ -8,6 +8,7 @@ import os
 import sys
 import sysconfig
 import threading
+import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -138,6 +139,20 @@ def watching(owner: str, named_files: Iterable[str] = ()) -> Iterator[Reads]:
     watch.history.outputs |= {item for item, state in named.items() if state != state_of(item)}
     reads |= {item: state for item, state in named.items() if item not in watch.history.outputs}
     reads |= watch.history.reads
+
+
+@contextmanager
+def files_read() -> Iterator[list[Path]]:
+    """Yield a list that holds, afterwards, each file that was opened or looked at."""
+    paths: list[Path] = []
+    owner = uuid.uuid4().hex
+    try:
+        with watching(owner) as reads:
+            yield paths
+    finally:
+        del _histories[owner]
+    items = (item.partition(" ") for item in reads)
+    paths += [Path(name).absolute() for kind, _, name in items if kind == "file" and _is_file(name)]
 
 
 def _tell(event: str, arguments: tuple[Any, ...]) -> None:

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from wqbench.core.errors import ContractError, InputError
 from wqbench.core.model import Classifier, Forecaster, Model
 from wqbench.core.notation import Choice, parse, split
 from wqbench.fingerprint.keys import digest
+from wqbench.fingerprint.sources import is_outside
 from wqbench.plugins.faults import located, require_methods
 from wqbench.plugins.loose import class_in_file, names_a_file
 from wqbench.plugins.parameters import build, parameters_of, settings_of
-from wqbench.plugins.registry import Plugin, Registry
+from wqbench.plugins.registry import BUILT_IN, Plugin, Registry
+from wqbench.plugins.rehearsal import FATAL, rehearse
 
 ModelChoice = str | type[Model[Any]] | Model[Any]
 BASES = {"forecasting": Forecaster, "classification": Classifier}
@@ -26,17 +29,35 @@ class Entry:
     problem: str | None = None
 
 
+class _Order(NamedTuple):
+    """How to make an entry. That runs a plugin's code, which is `outside` unless it is built in."""
+
+    name: str
+    make: Callable[[], Entry]
+    outside: bool
+
+
 def choose(
     models: ModelChoice | Iterable[ModelChoice], registry: Registry, task: str
 ) -> list[Entry]:
     """Resolve names, `all`, sweeps, `file.py:Class`, classes and instances."""
+    orders = [order for item in flatten(models) for order in _orders(item, registry, task)]
+    outside = [order for order in orders if order.outside]
+    actions = [partial(_make_with_upstream, order) for order in outside]
+    endings = dict(zip(outside, rehearse(actions, registry.patience), strict=True))
     entries: dict[str, Entry] = {}
-    for item in flatten(models):
-        for entry in _entries(item, registry, task):
-            earlier = entries.setdefault(entry.name, entry)
-            if earlier is not entry and digest(earlier.model) != digest(entry.model):
-                raise InputError(f"Two different models are named '{entry.name}'. Rename one.")
+    for order in orders:
+        ending = endings.get(order)
+        entry = Entry(order.name, problem=FATAL.format(ending)) if ending else order.make()
+        earlier = entries.setdefault(entry.name, entry)
+        if earlier is not entry and digest(earlier.model) != digest(entry.model):
+            raise InputError(f"Two different models are named '{entry.name}'. Rename one.")
     return list(entries.values())
+
+
+def _make_with_upstream(order: _Order) -> None:
+    if model := order.make().model:
+        model.builds_on()
 
 
 def flatten(models: ModelChoice | Iterable[ModelChoice]) -> list[ModelChoice]:
@@ -44,9 +65,11 @@ def flatten(models: ModelChoice | Iterable[ModelChoice]) -> list[ModelChoice]:
     return [part for item in items for part in (split(item) if isinstance(item, str) else [item])]
 
 
-def _entries(item: ModelChoice, registry: Registry, task: str) -> Iterator[Entry]:
+def _orders(item: ModelChoice, registry: Registry, task: str) -> Iterator[_Order]:
     if not isinstance(item, str):
-        yield _from_object(item, task)
+        # An instance has been constructed already.
+        unmade = isinstance(item, type) and is_outside(item.__module__)
+        yield _Order(_shown(item), partial(_from_object, item, task), unmade)
     elif item.lower() == "all":
         for plugin in (*registry.of("model", task), *registry.of("package")):
             if plugin.spec.opt_in:
@@ -54,17 +77,21 @@ def _entries(item: ModelChoice, registry: Registry, task: str) -> Iterator[Entry
             if plugin.kind == "model" and registry.find("model", plugin.spec.name, task) is plugin:
                 yield _from_plugin(plugin, {})
             else:
-                yield Entry(plugin.label, problem=plugin.problem)
+                broken = partial(Entry, plugin.label, problem=plugin.problem)
+                yield _Order(plugin.label, broken, outside=False)
     else:
         for choice in parse(item).sweep():
             if names_a_file(choice.name):
-                yield _from_file(choice, task)
+                name = str(Choice(choice.name.rpartition(":")[2], choice.settings))
+                yield _Order(name, partial(_from_file, choice, task), outside=True)
             else:
                 yield _from_plugin(registry.find("model", choice.name, task), choice.settings)
 
 
-def _from_plugin(plugin: Plugin, settings: dict[str, str]) -> Entry:
-    return _built(plugin.load, Choice(plugin.spec.name, settings))
+def _from_plugin(plugin: Plugin, settings: dict[str, str]) -> _Order:
+    choice = Choice(plugin.spec.name, settings)
+    outside = plugin.package != BUILT_IN and not plugin.problem
+    return _Order(str(choice), partial(_built, plugin.load, choice), outside)
 
 
 def _from_file(choice: Choice, task: str) -> Entry:

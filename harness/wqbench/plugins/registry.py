@@ -3,10 +3,12 @@
 import pkgutil
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import EntryPoint, entry_points
+from itertools import chain
 from typing import Literal, get_args
 
 import pluggy
@@ -14,6 +16,7 @@ import pluggy
 from wqbench.core.errors import ContractError, InputError, suggest
 from wqbench.fingerprint.sources import built_in_packages
 from wqbench.plugins.faults import located, require_methods
+from wqbench.plugins.rehearsal import FATAL, PATIENCE, rehearse
 from wqbench.plugins.screening import looks_broken
 from wqbench.plugins.specs import API_VERSION, Hooks, Spec, TaskName
 
@@ -67,7 +70,17 @@ class Plugin:
 
 @dataclass(frozen=True)
 class Registry:
+    """`patience` is how long outside code may take to load, or None to load it unrehearsed."""
+
     plugins: tuple[Plugin, ...]
+    patience: float | None = PATIENCE
+
+    def rehearsed(self, plugins: Sequence[Plugin]) -> list[Plugin]:
+        """The plugins, of which those that crash or hang as they are made are marked as broken."""
+        outside = [p for p in plugins if p.package != BUILT_IN and not p.problem]
+        endings = rehearse([partial(_construct, plugin) for plugin in outside], self.patience)
+        fatal = {id(p): FATAL.format(end) for p, end in zip(outside, endings, strict=True) if end}
+        return [replace(p, problem=fatal.get(id(p), p.problem)) for p in plugins]
 
     def of(self, kind: Kind, task: str | None = None) -> list[Plugin]:
         return [p for p in self.plugins if p.kind == kind and task in (None, p.spec.task)]
@@ -92,21 +105,33 @@ class Registry:
         return "".join(f"\n{p.package} is broken: {p.problem}" for p in self.of("package"))
 
 
-def discover() -> Registry:
+def _construct(plugin: Plugin) -> None:
+    plugin.load()()
+
+
+def discover(patience: float | None = PATIENCE) -> Registry:
     """Load the `wqbench` entry points. On a clash of names the built-in, else the first, wins."""
     points = sorted(
         entry_points(group="wqbench"), key=lambda p: (_package(p) != BUILT_IN, _package(p), p.name)
     )
+    unseen = [p for p in points if _package(p) != BUILT_IN and p.module not in sys.modules]
+    # An entry point is sent as its parts, because its distribution cannot be pickled.
+    actions = [partial(_try_entry_point, point.name, point.value) for point in unseen]
+    endings = dict(zip(unseen, rehearse(actions, patience), strict=True))
+    offers = [
+        [_broken(point, f"it {ending}")] if (ending := endings.get(point)) else _offered_by(point)
+        for point in points
+    ]
     owners: dict[tuple[str, str, str], str] = {}
     plugins = []
-    for plugin in (plugin for point in points for plugin in _offered_by(point)):
+    for plugin in chain.from_iterable(offers):
         identity = (plugin.kind, plugin.spec.task, plugin.spec.name.lower())
         if not plugin.problem and identity in owners:
             plugin = replace(plugin, problem=f"{owners[identity]} already has this name")
         elif not plugin.problem:
             owners[identity] = plugin.package
         plugins.append(plugin)
-    return Registry(tuple(plugins))
+    return Registry(tuple(plugins), patience)
 
 
 def owner_of(plugins: Iterable[object]) -> str:
@@ -130,8 +155,16 @@ def _offered_by(point: EntryPoint) -> list[Plugin]:
             _require_hooks(manager, module)
             return [_screened(plugin) for plugin in _collect(manager, _package(point))]
     except (Exception, SystemExit) as error:
-        problem = f'its entry point {point.name} = "{point.value}" failed: {located(error)}'
-        return [Plugin("package", Spec(point.name, point.value), _package(point), problem)]
+        return [_broken(point, located(error))]
+
+
+def _try_entry_point(name: str, value: str) -> None:
+    _offered_by(EntryPoint(name, value, "wqbench"))
+
+
+def _broken(point: EntryPoint, reason: str) -> Plugin:
+    problem = f'its entry point {point.name} = "{point.value}" failed: {reason}'
+    return Plugin("package", Spec(point.name, point.value), _package(point), problem)
 
 
 def _require_hooks(manager: pluggy.PluginManager, module: object) -> None:

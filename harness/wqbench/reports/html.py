@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from wqbench.core.errors import describe
 from wqbench.reports import prose, tables, vega
 from wqbench.reports.figures import Figures, figures
 from wqbench.results.results import RunResults
@@ -27,7 +28,13 @@ MOST_CELLS = 25_000
 
 
 def report(results: RunResults) -> str:
-    drawn = figures(results)
+    """Where the charts cannot be made, the page has the tables and says why."""
+    try:
+        library, drawn = vega.library(), figures(results)
+        charts, no_charts = _packed(drawn), ""
+    except Exception as error:
+        library, drawn, charts = "", Figures([], [], [], [], []), ""
+        no_charts = f"This page has no charts. {describe(error)} `wqbench report` tries again."
     sections, complete = _tables_that_fit(results)
     return TEMPLATES.get_template("report.html").render(
         results=results,
@@ -35,8 +42,9 @@ def report(results: RunResults) -> str:
         figures=drawn,
         sections=[(name, list(rest)) for name, rest in groupby(sections, itemgetter(0))],
         complete=complete,
-        charts=_packed(drawn),
-        library=vega.library(),
+        charts=charts,
+        no_charts=no_charts,
+        library=library,
     )
 
 

@@ -10,9 +10,9 @@ from typing import Any, Self
 import pandas as pd
 
 from wqbench.core.errors import InputError
-from wqbench.core.files import write_together
 from wqbench.reports import html, markdown, prose, tables
 from wqbench.results.csv_text import csv_text
+from wqbench.results.own_files import write_own
 from wqbench.results.results import RunResults
 
 TITLE = "Across datasets"
@@ -124,7 +124,7 @@ class Overall:
             "md": markdown.document([f"# {TITLE}", *self.markdown_blocks()]),
             "html": page,
         }
-        write_together({folder / f"overall.{kind}": text for kind, text in texts.items()})
+        write_own({folder / f"overall.{kind}": text for kind, text in texts.items()})
 
 
 def conflicts(a: Outcome, b: Outcome) -> Iterator[str]:

@@ -12,13 +12,13 @@ from urllib.parse import quote
 import yaml
 
 from wqbench.core.errors import InputError, describe, suggest
-from wqbench.core.files import write_text, write_together
 from wqbench.protocols.options import Options
 from wqbench.protocols.validation import Names
 from wqbench.reports import markdown
 from wqbench.reports.figures import figures
 from wqbench.reports.overall import Outcome, Overall, conflicts
 from wqbench.results.csv_text import csv_text
+from wqbench.results.own_files import require_replaceable, write_own
 from wqbench.results.results import RunResults
 
 IMAGES = {
@@ -27,6 +27,7 @@ IMAGES = {
     "The largest events": "event.svg",
     "ROC and calibration": "roc.svg",
 }
+FILES = ("scores.csv", "leaderboard.md", "summary.json")
 FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.~)\]<-])(?:/[^\s/'\"]+)+/|\b[A-Z]:\\(?:[^\s\\]+\\)+")
 INTRODUCTION = "`wqbench leaderboards` writes this folder. Change its config, never these files."
 
@@ -67,6 +68,7 @@ def write_board(results: RunResults, folder: Path) -> None:
     """What is worth committing of a run: the page, a few figures and the pooled scores."""
     if not results.leaderboard["rank"].count():
         raise InputError(f"Nothing could be ranked. {results.leaderboard['note'].max()}")
+    require_room_for_board(folder)
     results = replace(
         results,
         record=_without_folders(results.record),
@@ -74,22 +76,32 @@ def write_board(results: RunResults, folder: Path) -> None:
             note=results.leaderboard["note"].map(_without_folders)
         ),
     )
-    drawn, images = figures(results), {}
-    for figure in (*drawn.ranking, *drawn.of_models):
-        if name := IMAGES.get(figure.title):
-            figure.write_image(folder / name, drawn.picked)
-            images[name] = figure.caption
-    for name in set(IMAGES.values()) - set(images):
-        (folder / name).unlink(missing_ok=True)
     pooled = results.scores[results.scores["fold"] == "all"]
     pooled = pooled.assign(value=pooled["value"].map("{:.6g}".format).astype(float))
     summary = {"made": date.today().isoformat(), "outcome": asdict(Outcome.of(results))}
     texts = {
         "scores.csv": csv_text(pooled.assign(dataset=results.record["dataset"]["name"])),
-        "leaderboard.md": markdown.leaderboard(results, images.items()),
+        "leaderboard.md": markdown.leaderboard(results),
         "summary.json": json.dumps(summary, indent=1, ensure_ascii=False) + "\n",
     }
-    write_together({folder / name: text for name, text in texts.items()})
+    write_own({folder / name: text for name, text in texts.items()})
+    for name in IMAGES.values():
+        (folder / name).unlink(missing_ok=True)
+    write_own({folder / "leaderboard.md": markdown.leaderboard(results, _images(results, folder))})
+
+
+def require_room_for_board(folder: Path) -> None:
+    require_replaceable(folder / name for name in (*FILES, *IMAGES.values()))
+
+
+def _images(results: RunResults, folder: Path) -> list[tuple[str, str]]:
+    """Draw the figures. Returns the file name and the caption of each."""
+    drawn, images = figures(results), []
+    for figure in (*drawn.ranking, *drawn.of_models):
+        if name := IMAGES.get(figure.title):
+            figure.write_image(folder / name, drawn.picked)
+            images.append((name, figure.caption))
+    return images
 
 
 def _without_folders(content: Any) -> Any:
@@ -115,7 +127,7 @@ def write_index(folder: Path, order: Iterable[str]) -> None:
             alike[name] = run
     overall = Overall.of(alike).markdown_blocks() if len(alike) > 1 else ()
     blocks = ["# Leaderboards", INTRODUCTION, "\n".join(lines), *overall]
-    write_text(folder / "README.md", markdown.document(blocks))
+    write_own({folder / "README.md": markdown.document(blocks)})
 
 
 def _read_summary(path: Path) -> tuple[str, Outcome]:

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import vl_convert
 
 from wqbench.core.errors import InputError
-from wqbench.core.files import write_text
 from wqbench.execution.store import Store, Stored
 from wqbench.fingerprint.keys import digest
+from wqbench.reports.drawing import bundle_script, svg_of
+from wqbench.results.own_files import write_own
 
 Chart = dict[str, Any]
 
@@ -115,7 +115,7 @@ def write_image(
         return {"values": json.loads(for_drawing(keep(table)).to_json(orient="records"))}
 
     spec = to_json({"config": CONFIG, "padding": 12} | drawing, inline)
-    write_text(path, vl_convert.vegalite_to_svg(spec))
+    write_own({path: svg_of(spec)})
 
 
 def library() -> str:
@@ -127,7 +127,3 @@ def library() -> str:
     with suppress(InputError):
         store.put("scores", key, Stored({"script": script}, {}))
     return script
-
-
-def bundle_script() -> str:
-    return vl_convert.javascript_bundle()  # type: ignore[call-arg]

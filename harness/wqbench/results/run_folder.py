@@ -2,25 +2,35 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from wqbench.core.errors import InputError, describe
-from wqbench.core.files import write_together
+from wqbench.core.files import require_writable, write_together
 from wqbench.execution.runner import Failure
 from wqbench.fingerprint.keys import digest
 from wqbench.results.csv_text import csv_text, read_csv
+from wqbench.results.own_files import is_input, require_replaceable, require_replaceable_alike
 from wqbench.results.results import RunResults
 
 FORMAT_VERSION = 1
+PAGES = ("leaderboard.md", "report.html")
+FILES = ("run.json", "scores.csv", "comparisons.csv", "leaderboard.csv", *PAGES)
 TEXT_COLUMNS = {"dataset", "model", "model_a", "model_b", "target", "fold", "metric", "note"}
 TEXT_COLUMNS |= {"variable", "other", "trigger", "class", "actual", "predicted"}
 
 
-def write_run(results: RunResults, folder: Path, pages: Mapping[str, str]) -> None:
-    """Write the tables, the logs and the record, together with `pages`, texts by file name."""
+def require_room_for_run(folder: Path, inputs: Sequence[Path] = ()) -> None:
+    """Find out before the work, not after it, whether the results can go there."""
+    require_writable(folder)
+    require_replaceable((folder / name for name in FILES), inputs)
+
+
+def write_run(results: RunResults, folder: Path, inputs: Sequence[Path] = ()) -> None:
+    """Write the tables, the logs and the record. An earlier run's pages and other files go."""
+    require_room_for_run(folder, inputs)
     tables = {"scores": results.scores, "comparisons": results.comparisons}
     tables |= {"leaderboard": results.leaderboard}
     tables |= {f"details/{name}": table for name, table in results.details.items()}
@@ -29,9 +39,11 @@ def write_run(results: RunResults, folder: Path, pages: Mapping[str, str]) -> No
     shapes = {name: table.shape for name, table in tables.items()}
     record = results.record | {"files": sorted(texts), "tables": shapes}
     texts["run.json"] = json.dumps(record, indent=1, ensure_ascii=False) + "\n"
-    earlier = _files_of_run_in(folder)
-    write_together({folder / name: text for name, text in (texts | dict(pages)).items()})
-    for name in earlier - set(texts):
+    earlier = {name for name in _files_of_run_in(folder) if not is_input(folder / name, inputs)}
+    for name in texts.keys() - earlier - set(FILES):
+        require_replaceable_alike(folder / name, texts[name], inputs)
+    write_together({folder / name: text for name, text in texts.items()})
+    for name in (earlier - texts.keys()) | set(PAGES):
         (folder / name).unlink(missing_ok=True)
 
 

@@ -1,0 +1,101 @@
+"""No input is overwritten, nor any file that wqbench did not write, and charts come last."""
+
+import os
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import wqbench
+from runner.support import run
+from wqbench.cli import app
+from wqbench.reports import drawing
+from wqbench.results.run_folder import FILES
+
+MINE = "the user's own work\n"
+SMALL = ["--horizons=1", "--targets=ph"]
+
+
+def command(*words):
+    return CliRunner().invoke(app, list(words), catch_exceptions=False)
+
+
+def write(path, text=MINE):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text)
+
+
+def logger_file(path):
+    write(path, wqbench.inspect("synthetic[length=400]").data.to_frame().to_csv())
+    return Path(path).read_bytes()
+
+
+@pytest.mark.parametrize("name", [*FILES, "details/overview.csv"])
+def test_a_run_spares_the_users_file_of_the_same_name(name):
+    write(f"out/{name}")
+    with pytest.raises(wqbench.InputError, match="wqbench did not write it"):
+        run("persistence", out="out")
+    assert [p.read_text() for p in Path("out").rglob("*") if p.is_file()] == [MINE]
+
+
+def test_a_run_replaces_its_own_output_but_not_what_the_user_put_in_its_place():
+    results = run("persistence", out="out")
+    run("climatology", out="out", folds=2)
+    assert "climatology" in Path("out/report.html").read_text("utf-8")
+    write("out/report.html")
+    for attempt in (lambda: results.save("out"), lambda: command("report", "out")):
+        with pytest.raises(wqbench.InputError, match=r"report\.html exists"):
+            attempt()
+    assert Path("out/report.html").read_text() == MINE
+
+
+def test_a_run_spares_its_input_even_if_wqbench_wrote_that():
+    class Scores(wqbench.Dataset):
+        def load(self):
+            pd.read_csv("out/scores.csv")
+            return wqbench.inspect("synthetic[length=400]").data
+
+    run("persistence", out="out")
+    with pytest.raises(wqbench.InputError, match="would overwrite the input"):
+        run("persistence", dataset=Scores(), out="out")
+
+
+def test_results_stay_out_of_a_folder_of_logger_files():
+    logger_file("logger/may.csv")
+    with pytest.raises(wqbench.InputError, match="holds the data"):
+        run("persistence", dataset="logger", out="logger")
+
+
+@pytest.mark.parametrize("name", ["README.md", "river/scores.csv", "river/skill.svg"])
+def test_boards_spare_the_users_files(name):
+    write("config.yaml", "river: {dataset: 'synthetic[length=600]', models: persistence}")
+    write(name)
+    assert CliRunner().invoke(app, ["leaderboards", "config.yaml", "--jobs=0"]).exit_code
+    assert Path(name).read_text() == MINE
+
+
+def test_a_chart_engine_that_aborts_costs_only_the_charts(monkeypatch):
+    monkeypatch.setattr(drawing, "PROGRAM", "import os; os.abort()")
+    results = run("climatology", out="out")
+    assert len(wqbench.Results.load("out").scores) == len(results.scores)
+    page = Path("out/report.html").read_text("utf-8")
+    assert "This page has no charts" in page
+    assert "climatology" in page
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on virtual memory")
+def test_a_run_under_a_clusters_memory_limit_with_windows_output():
+    words = ["--models=climatology", "--dataset=synthetic[length=3000]", "--jobs=0", "--out=out"]
+    finished = subprocess.run(
+        [sys.executable, "-m", "wqbench", "run", *words, *SMALL],
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (6_000_000 * 1024,) * 2),
+        capture_output=True,
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert b" * " in finished.stdout
+    assert "★" in Path("out/report.html").read_text("utf-8")
