@@ -75,6 +75,15 @@ def test_paper_tests_the_accuracy_that_it_ranks_by():
     assert test.difference == pytest.approx(accuracy["majority"] - accuracy["logistic"])
 
 
+@pytest.mark.parametrize("protocol", ["quick", "paper"])
+def test_skill_intervals_agree_with_the_adjusted_p_values(protocol):
+    results = wqbench.run("logistic,knn,decision-tree", TABLE, protocol=protocol, jobs=0)
+    board = results.leaderboard.query("model != 'majority'")
+    clear = (board["skill_low"] > 0) | (board["skill_high"] < 0)
+    assert clear.tolist() == (board["p_reference"] < 0.05).tolist()
+    assert not results.leaderboard.set_index("model")["best"]["majority"]
+
+
 def test_a_class_too_small_for_the_folds_is_named():
     frame = samples()
     frame.loc[:2, "kind"] = "odd"

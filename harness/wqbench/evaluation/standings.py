@@ -1,14 +1,15 @@
 """From scorecards to the tables of a run: scores, comparisons and the leaderboard."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wqbench.evaluation.ranking import classification, forecasting
-from wqbench.evaluation.ranking.base import COMPARISON_COLUMNS, SKILL_COLUMNS, Losses, Ranking
+from wqbench.evaluation.ranking.base import Losses, Ranking, against_leader
+from wqbench.evaluation.ranking.counted import counted_scores
 from wqbench.evaluation.scorer import ScoringOutcome
 from wqbench.evaluation.scoring import SCORE_COLUMNS, Scorecard
 from wqbench.execution.plan import Row
@@ -48,8 +49,8 @@ def standings(
         unranked = [row.name for row in rows if row.status == "reference"]
         ranking = RANKINGS[task.name](task, losses, unranked)
     else:
-        empty = pd.DataFrame(columns=SKILL_COLUMNS), pd.DataFrame(columns=COMPARISON_COLUMNS)
-        ranking = Ranking(*empty, notes=[f"Nothing is ranked, because {task.reference} failed."])
+        why = f"Nothing is ranked, because {task.reference} failed."
+        ranking = replace(Ranking.empty(), notes=[why])
     scores = _scores(losses)
     return Standings(
         _leaderboard(task, rows, ranking, scores, jobs),
@@ -114,25 +115,13 @@ def _leaderboard(
 
     ranked = board["status"] == "ranked"
     board.insert(0, "rank", board["skill"][ranked].rank(ascending=False, method="min"))
-    leader = board["model"].iloc[0]
-    board["p_leader"] = board["model"].map(p_values(ranking.comparisons, leader))
-    board["p_reference"] = board["model"].map(p_values(ranking.comparisons, task.reference))
-    board["best"] = ranked & ~(board["p_leader"] < task.protocol.significance)
+    board = board.join(against_leader(ranking, board["model"].iloc[0], task.reference), on="model")
+    board["best"] = board["best"].eq(True)
 
-    pooled = scores[scores["fold"] == "all"]
     for metric in HEADLINE_METRICS[task.name]:
-        means = pooled[pooled["metric"] == metric].groupby("model")["value"].mean()
+        means = counted_scores(scores, metric, ranking.left_out).groupby("model")["value"].mean()
         board[metric] = board["model"].map(means).astype(float)
     times = pd.DataFrame(jobs, columns=["model", "fit_seconds", "predict_seconds"])
     board = board.join(times.groupby("model").mean(), on="model")
-    return board.astype({"rank": "Int64", "p_leader": float, "p_reference": float})
-
-
-def p_values(comparisons: pd.DataFrame, against: str) -> dict[str, float]:
-    """Each model's adjusted p-value against one model, in the overall test behind the ranks."""
-    overall = comparisons[(comparisons["horizon"] == "all") & (comparisons["test"] != "wilcoxon")]
-    return {
-        b if a == against else a: p
-        for a, b, p in overall[["model_a", "model_b", "p_adjusted"]].itertuples(index=False)
-        if against in (a, b)
-    }
+    board["gap_high"] = board.pop("gap_high")  # last, so that no older column changes its place
+    return board.astype({"rank": "Int64"})

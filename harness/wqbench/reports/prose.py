@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 
-from wqbench.reports.tables import level
+import pandas as pd
+
+from wqbench.evaluation.ranking.base import MARGIN
+from wqbench.reports import findings
+from wqbench.reports.tables import level, percent, step
 from wqbench.results.results import RunResults
 
 MOST_NAMED = 4
@@ -22,30 +26,85 @@ def title(results: RunResults) -> str:
 
 
 def verdict(results: RunResults) -> str:
-    """Who won, if anyone did, in plain words."""
+    """Who won, if anyone did, and where that does not hold, in plain words."""
     board, reference = results.leaderboard, results.record["reference"]
-    ranked = board[board["status"] == "ranked"]
-    if len(ranked) < 2:
+    ranked = (board["status"] == "ranked").sum()
+    if ranked < 2:
         alone = f"Only {reference} is ranked, so there is nothing to compare."
-        return alone if len(ranked) else "No model could be ranked. The notes say why."
-    leader, unbeaten = ranked.iloc[0], ranked[ranked["best"]].iloc[1:]
-    # The test cannot beat a model whose losses come in a few long spells, however large they are.
-    far = 1 - unbeaten["skill"] > 2 * (1 - leader["skill"])
-    close, erratic = (_some(unbeaten["model"][chosen].tolist()) for chosen in (~far, far))
-    if close:
-        opening = f"Too close to call: {leader['model']} leads, but {close} cannot be told from it."
-    elif erratic:
-        opening = f"{leader['model']} leads."
+        return alone if ranked else "No model could be ranked. The notes say why."
+    if findings.is_tested(results):
+        rivals = findings.rivals(results)
+        sentences = [_standing(results, rivals), _gain(results), _doubt(rivals)]
     else:
-        others = "model" if board["status"].isin(["ranked", "reference"]).all() else "ranked model"
-        opening = f"{leader['model']} is the best: it beats every other {others} significantly."
-    doubt = f"Its lead over {erratic} is large, but too uneven to be significant."
-    return " ".join([opening, _gain(results), *([doubt] if erratic else [])])
+        leader = board["model"].iloc[0]
+        sentences = [f"Too short to tell: {leader} leads on average, but that may be chance."]
+        sentences.append(_gain(results))
+    if results.record["task"] == "forecasting":
+        sentences += [_defeats(results), _storms(results)]
+    return " ".join(filter(None, sentences))
 
 
-def _some(names: list[str]) -> str:
-    if len(names) > MOST_NAMED + 1:
-        names = [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} others"]
+def _standing(results: RunResults, rivals: findings.Rivals) -> str:
+    board = results.leaderboard
+    leader = board["model"].iloc[0]
+    slight = f"lead over {_some(rivals.level)} is too small to matter (under {level(MARGIN)})"
+    if rivals.undecided:
+        unclear = f"{leader} leads on average, but {_some(rivals.undecided)} cannot be told from it"
+        return f"Too close to call: {unclear}." + (f" Its {slight}." if rivals.level else "")
+    if rivals.level:
+        return f"Too close to call: {leader} leads on average, but its {slight}."
+    if rivals.erratic:
+        return f"{leader} leads on average."
+    others = "model" if board["status"].isin(["ranked", "reference"]).all() else "ranked model"
+    return f"{leader} is the best on average: it beats every other {others} significantly."
+
+
+def _doubt(rivals: findings.Rivals) -> str:
+    if not rivals.erratic:
+        return ""
+    return f"Its lead over {_some(rivals.erratic)} is large, but too uneven to be significant."
+
+
+def _defeats(results: RunResults) -> str:
+    lost = findings.defeats(results)
+    if lost.empty:
+        return ""
+    places = [
+        f"{_place(results, rows)} ({_some(list(rows['model'].unique()), most=2)})"
+        for _, rows in lost.groupby("target", sort=False)
+    ]
+    return (
+        f"Another model is significantly better, by up to {percent(lost['gain'].max())}, "
+        f"for {_some(places, rest='other targets')}."
+    )
+
+
+def _storms(results: RunResults) -> str:
+    failed = findings.storm_failures(results)
+    if failed.empty:
+        return ""
+    places = [_place(results, rows) for _, rows in failed.groupby("target", sort=False)]
+    held = dict.fromkeys(percent(share) for share in failed["value"].iloc[[0, -1]])
+    return (
+        f"In storms, the {level(results.record['protocol']['level'])} intervals of "
+        f"{failed['model'].iloc[0]} hold only {' to '.join(held)} of the readings for "
+        f"{_some(places, rest='other targets')}."
+    )
+
+
+def _place(results: RunResults, rows: pd.DataFrame) -> str:
+    """One target's rows as `turbidity at 6 and 24 h`."""
+    size, unit = step(results)
+    ahead = [f"{horizon * size:g}" for horizon in sorted(set(rows["horizon"]))]
+    many = f"{len(ahead)} horizons from {ahead[0]} to {ahead[-1]}"
+    return (
+        f"{rows['target'].iloc[0]} at {many if len(ahead) > MOST_NAMED else listed(ahead)} {unit}"
+    )
+
+
+def _some(names: list[str], most: int = MOST_NAMED, rest: str = "others") -> str:
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} {rest}"]
     return listed(names)
 
 
@@ -57,7 +116,7 @@ def _gain(results: RunResults) -> str:
         return f"No ranked model improves on {reference}."
     metric = METRIC_NAMES[record["ranked_by"]]
     gain = f"Its {metric} is {leader['skill']:.1%} lower than that of {reference}"
-    if not leader["p_reference"] < significance:
+    if leader["p_reference"] >= significance:
         gain += ", which may be chance"
     if leader["skill_low"] < leader["skill_high"]:
         ends = f"{leader['skill_low']:.1%} to {leader['skill_high']:.1%}"
@@ -75,7 +134,24 @@ def cautions(results: RunResults) -> list[str]:
     if changes:
         spelt = (f"{key} {value}".replace("'", "") for key, value in changes.items())
         found.append(f"Changed from the protocol: {listed(list(spelt))}.")
+    if findings.by_earlier_rule(results):
+        found.append(_earlier_rule(results))
+    if (results.comparisons["test"] == "wilcoxon").any():
+        found.append(
+            "The paper's Wilcoxon test and bootstrap interval are for replication only. They take "
+            "folds, targets and seeds to be independent, and the verdict does not rest on them."
+        )
     return [text for text in found if text]
+
+
+def _earlier_rule(results: RunResults) -> str:
+    text = (
+        "An earlier version of wqbench ranked this run. Its stars are no evidence of being close, "
+        "and its intervals may disagree with its p-values."
+    )
+    if results.record["task"] == "forecasting":
+        text += " Its test finds too many differences where losses drift, or the record is short."
+    return f"{text} Repeat the run to rank it anew."
 
 
 def notes(results: RunResults) -> list[str]:
@@ -102,11 +178,10 @@ def method(results: RunResults) -> str:
     text = (
         f"Skill is 1 minus the {METRIC_NAMES[record['ranked_by']]} relative to {reference}{over}."
     )
-    if len(tests):
+    if findings.is_tested(results):
         text += (
             f" P-values are from the {TEST_NAMES[tests.iloc[0]]}, with Holm's adjustment over all "
-            f"pairs. ★ marks the models that cannot be told from the leader at "
-            f"{level(protocol['significance'])}."
+            f"pairs. {intervals(results)} ★ marks {starred(results)}."
         )
     if record["task"] == "forecasting":
         text += (
@@ -117,6 +192,26 @@ def method(results: RunResults) -> str:
     if (results.leaderboard["status"] == "reference").any():
         text += " The oracle knows the generator and is not ranked: it shows what is left to gain."
     return f"{text} Cost is seconds per fold to fit and predict, with the stages a model builds on."
+
+
+def intervals(results: RunResults) -> str:
+    """How the skill's intervals stand to the p-values."""
+    if findings.by_earlier_rule(results):
+        return "Intervals are not adjusted."
+    alpha = results.record["protocol"]["significance"]
+    return (
+        "Intervals come from the same test and adjustment, so they exclude zero exactly where "
+        f"p vs {results.record['reference']} is under {alpha:g}."
+    )
+
+
+def starred(results: RunResults) -> str:
+    """Which models have a star."""
+    if findings.by_earlier_rule(results):
+        alpha = results.record["protocol"]["significance"]
+        return f"the models that cannot be told from the leader at {level(alpha)}"
+    metric = METRIC_NAMES[results.record["ranked_by"]]
+    return f"the leader, and any model whose {metric} is shown to be within {level(MARGIN)} of it"
 
 
 def data_summary(results: RunResults) -> list[str]:

@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 
 from wqbench.core.durations import in_whole_units, parse_duration
+from wqbench.evaluation.ranking.base import both_ways
+from wqbench.evaluation.ranking.counted import counted_scores
 from wqbench.results.results import RunResults
 from wqbench.tasks.forecasting.alerts import MEASURES
 
@@ -101,6 +103,11 @@ def pooled(results: RunResults) -> pd.DataFrame:
     return scores.pivot_table("value", keys, "metric", sort=False)
 
 
+def counted(results: RunResults, metric: str) -> pd.DataFrame:
+    """A metric for each model, target and horizon, without what the ranks leave out."""
+    return counted_scores(results.scores, metric, results.record["dataset"].get("left_out", []))
+
+
 def sections(results: RunResults) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """The tables that follow the ranking, each with its section and its own heading."""
     if results.scores.empty:
@@ -152,9 +159,11 @@ def cell_heading(results: RunResults, target: str, horizon: int) -> str:
 
 
 def _cells(results: RunResults, scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    ranked_on = set(counted(results, "crps").set_index(["target", "horizon"]).index)
     for (target, horizon), rows in scores.groupby(["target", "horizon"], sort=False):
+        remark = "" if (target, horizon) in ranked_on else " (left out of the ranks)"
         table = rows.droplevel(["target", "horizon"]).sort_values("crps", kind="stable")
-        yield cell_heading(results, target, horizon), _styled(table, CELL_COLUMNS)
+        yield cell_heading(results, target, horizon) + remark, _styled(table, CELL_COLUMNS)
 
 
 def _alerts(results: RunResults, scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -185,18 +194,6 @@ def _over_folds(results: RunResults) -> Iterator[tuple[str, pd.DataFrame]]:
         text = shown(values.mean(), number) + " ± " + shown(values.std(), "{:.2g}".format)
         styles: dict[str, tuple[str, Format]] = {m: (h, str) for m, h in FOLD_COLUMNS.items()}
         yield cell_heading(results, target, horizon), _styled(text.unstack(), styles)
-
-
-def both_ways(tests: pd.DataFrame) -> pd.DataFrame:
-    """Each comparison of a with b, and the same one of b with a."""
-    flipped = tests.assign(
-        model_a=tests["model_b"],
-        model_b=tests["model_a"],
-        difference=-tests["difference"],
-        ci_low=-tests["ci_high"],
-        ci_high=-tests["ci_low"],
-    )
-    return pd.concat([tests, flipped], ignore_index=True)
 
 
 def _both_tests(results: RunResults) -> pd.DataFrame:

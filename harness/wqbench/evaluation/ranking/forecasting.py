@@ -1,96 +1,140 @@
 """Skill against persistence, and tests of that same quantity."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Bools, Floats
-from wqbench.evaluation.ranking.base import SKILL_COLUMNS, Losses, Ranking, pairs_table
+from wqbench.core.series import DAY
+from wqbench.evaluation.ranking.base import Losses, Ranking, pairs_table, skill_table
+from wqbench.evaluation.significance.outcome import Difference
 from wqbench.evaluation.significance.paired import wilcoxon
-from wqbench.evaluation.significance.serial import diebold_mariano, skill_interval
-from wqbench.tasks.base import Cell
+from wqbench.evaluation.significance.serial import FEWEST_ORIGINS, DieboldMariano, Span
+from wqbench.tasks.forecasting.evidence import LeftOut, days_covered
 from wqbench.tasks.forecasting.task import Backtest
 
 TEST = "diebold-mariano"
-NO_LOSS = 1e-9  # a mean loss below this means a stuck sensor, against which skill is undefined
+NO_LOSS = 1e-9  # a mean loss below this is none, and a ratio to it is undefined
+FEWEST_EVENTS = 10
 
 
 def rank(task: Backtest, losses: Mapping[str, Losses], unranked: Sequence[str]) -> Ranking:
-    alpha = task.protocol.significance
-    ranked = sorted(set(losses) - set(unranked))
+    evidence = task.evidence()
+    counted = evidence.counted
+    tests = Tests(task, sorted(set(losses) - set(unranked)), evidence.days)
     crps, tails = (
         {name: loss.per_case[metric] for name, loss in losses.items()}
         for metric in task.tested_metrics
     )
-    skill, tests = overall(crps, task.reference, ranked, alpha)
-    tables = [tests, *by_cell(crps, ranked, task.cells, alpha)]
+    overall = tests.overall(crps, counted)
+    tables = [overall.comparisons, *tests.by_cell(crps, counted)]
     if task.protocol.forecasting.wilcoxon:
-        tables.append(paper_test(losses, ranked, alpha))
-    # Where no event happened, a tail score only says who was surest of that: no ratio holds.
-    eventful = task.cells_with_events()
-    tails = {name: loss[:, eventful] for name, loss in tails.items()}
-    event_skill, event_tests = overall(tails, task.reference, ranked, alpha)
+        tables.append(tests.of_the_paper(losses, counted))
+    # Without events, a tail score only says who was surest that none would come: no ratio holds.
+    eventful = (task.events_happened() & counted).sum(0) >= FEWEST_EVENTS
+    events = tests.overall(tails, counted & eventful)
 
-    reference = crps[task.reference]
-    stuck = ~informative(reference) & ~np.isnan(reference).all(0)
-    targets = dict.fromkeys(cell.target for cell, s in zip(task.cells, stuck, strict=True) if s)
+    notes = [_left_out_note(part, task.horizons) for part in evidence.left_out]
+    if counted.any() and not (span := tests.span(counted)).terms:
+        notes.append(
+            f"Nothing is tested. The scored forecasts cover {int(span.days):,} days from "
+            f"{span.origins:,} origins, and a test needs {span.days_needed:,.0f} days and "
+            f"{FEWEST_ORIGINS} origins."
+        )
     return Ranking(
-        skill.assign(event_skill=event_skill["skill"]),
-        pd.concat([table for table in tables if len(table)] or [tests]),
-        {"event_comparisons": event_tests},
-        [f"{name} is left out of the skill: persistence is never wrong." for name in targets],
+        overall.skill.assign(event_skill=events.skill["skill"]),
+        pd.concat([table for table in tables if len(table)] or [overall.comparisons]),
+        {"event_comparisons": events.comparisons},
+        notes,
+        left_out=evidence.left_out,
     )
 
 
-def informative(reference: Floats) -> Bools:
-    """Which cells of (origin, cell) losses the reference model does not score zero on."""
-    return np.nansum(reference, axis=0) > NO_LOSS * (~np.isnan(reference)).sum(0)
+@dataclass(frozen=True)
+class Tests:
+    """A backtest's comparisons. `days` is the time of each origin.
+
+    Losses, and the marks of those that are `counted`, are shaped (origin, cell).
+    """
+
+    task: Backtest
+    ranked: Sequence[str]
+    days: Floats
+
+    @property
+    def alpha(self) -> float:
+        return self.task.protocol.significance
+
+    def span(self, counted: Bools) -> Span:
+        horizon = max(int(self.task.cells[k].horizon) for k in _columns(counted))
+        return self._span_of(counted.sum(1) > 0, horizon)
+
+    def overall(self, losses: Mapping[str, Floats], counted: Bools) -> Ranking:
+        """Each model's skill with its interval, and the tests of the pairs in units of skill."""
+        reference = self.task.reference
+        totals = losses[reference].sum(0, where=counted)
+        cells = totals > NO_LOSS * counted.sum(0)
+        if not cells.any():
+            return Ranking.empty()
+        counted = counted & cells
+        origins = counted.any(1)
+        weights = origins.sum() / (cells.sum() * totals[cells])
+        per_origin = {
+            name: (np.where(counted, loss, 0)[origins][:, cells] * weights).sum(1)
+            for name, loss in losses.items()
+        }
+        compare = DieboldMariano(per_origin, self.span(counted))
+        pairs = pairs_table(self.ranked, TEST, compare, self.alpha)
+        return Ranking(skill_table(losses, reference, compare, pairs, self.alpha), pairs)
+
+    def by_cell(self, losses: Mapping[str, Floats], counted: Bools) -> list[pd.DataFrame]:
+        """The tests for each target and horizon, in physical units."""
+        tables = []
+        for column in _columns(counted):
+            cell, origins = self.task.cells[column], counted[:, column]
+            own = {name: losses[name][origins, column] for name in self.ranked}
+            compare = DieboldMariano(own, self._span_of(origins, int(cell.horizon)))
+            tables.append(pairs_table(self.ranked, TEST, compare, self.alpha, cell))
+        return tables
+
+    def _span_of(self, origins: Bools, horizon: int) -> Span:
+        days = self.days[origins]
+        return Span(days_covered(days), len(days), horizon * (self.task.series.step / DAY))
+
+    def of_the_paper(self, losses: Mapping[str, Losses], counted: Bools) -> pd.DataFrame:
+        """Table 4 of Ehmimed et al.: min-max CRPS, paired over targets, folds and seeds."""
+        trials, cells = self.task.trials, self.task.cells
+        folds = np.repeat([t.fold for t in trials], [len(t.test_origins) for t in trials])
+        kept = [
+            (*cells[column], str(trial.fold))
+            for trial in trials
+            for column in _columns(counted[folds == trial.fold])
+        ]
+
+        def paired(scores: pd.DataFrame) -> pd.Series:
+            rows = scores[scores["metric"] == "crps_minmax"]
+            values = rows.set_index(["target", "horizon", "fold", "seed"])["value"]
+            return values[values.index.droplevel("seed").isin(kept)]
+
+        values = pd.DataFrame({name: paired(losses[name].scores) for name in self.ranked}).dropna()
+
+        def compare(first: str, second: str) -> Difference:
+            return wilcoxon((values[first] - values[second]).to_numpy())
+
+        return pairs_table(self.ranked if len(values) else [], "wilcoxon", compare, self.alpha)
 
 
-def overall(
-    losses: Mapping[str, Floats], reference: str, ranked: Sequence[str], alpha: float
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each model's skill with its interval, and the tests of the ranked pairs in units of skill."""
-    cells = informative(losses[reference])
-    origins = ~np.isnan(losses[reference][:, cells]).all(1)
-    if not cells.any():
-        return pd.DataFrame(columns=SKILL_COLUMNS), pairs_table([], TEST, [])
-    kept = {name: np.nan_to_num(loss[origins][:, cells]) for name, loss in losses.items()}
-    base = kept[reference]
-    skill = {
-        name: (1 - np.mean(loss.sum(0) / base.sum(0)), *skill_interval(loss, base, alpha))
-        for name, loss in kept.items()
-    }
-    per_origin = np.stack([(kept[name] / base.mean(0)).mean(1) for name in ranked])
-    return (
-        pd.DataFrame(skill.values(), list(skill), SKILL_COLUMNS),
-        pairs_table(ranked, TEST, diebold_mariano(per_origin, alpha)),
-    )
+def _columns(counted: Bools) -> list[int]:
+    """The cells in which anything counts."""
+    return np.flatnonzero(counted.any(0)).tolist()
 
 
-def by_cell(
-    losses: Mapping[str, Floats], ranked: Sequence[str], cells: Sequence[Cell], alpha: float
-) -> list[pd.DataFrame]:
-    """The tests for each target and horizon, in physical units."""
-    tables = []
-    for column, cell in enumerate(cells):
-        stacked = np.stack([losses[name][:, column] for name in ranked])
-        scored = np.ascontiguousarray(stacked[:, ~np.isnan(stacked).any(0)])
-        if scored.size:
-            tables.append(pairs_table(ranked, TEST, diebold_mariano(scored, alpha), cell))
-    return tables
-
-
-def paper_test(losses: Mapping[str, Losses], ranked: Sequence[str], alpha: float) -> pd.DataFrame:
-    """Table 4 of Ehmimed et al.: min-max CRPS, paired over targets, folds and seeds."""
-
-    def paired(scores: pd.DataFrame) -> pd.Series:
-        rows = scores[(scores["metric"] == "crps_minmax") & (scores["fold"] != "all")]
-        return rows.set_index(["target", "horizon", "fold", "seed"])["value"]
-
-    values = pd.DataFrame({name: paired(losses[name].scores) for name in ranked}).dropna()
-    models = ranked if len(values) else []
-    differences = ((values[a] - values[b]).to_numpy() for a, b in combinations(models, 2))
-    return pairs_table(models, "wilcoxon", (wilcoxon(found, alpha) for found in differences))
+def _left_out_note(part: LeftOut, horizons: Sequence[int]) -> str:
+    where = ""
+    if part["folds"]:
+        where = f" in fold {', '.join(map(str, part['folds']))}"
+    elif len(part["horizons"]) < len(horizons):
+        where = f" at horizon {', '.join(map(str, part['horizons']))}"
+    return f"{part['target']} is left out of the skill, ranks and tests{where}: {part['reason']}."

@@ -1,65 +1,73 @@
-"""Inference on losses that are correlated in time."""
+"""Inference on losses that are correlated in time. `benchmarks/verdicts.py` checks the limits."""
 
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import combinations
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.fft import dct
-from scipy.special import ndtr, stdtrit
 
 from wqbench.core.arrays import Floats
 from wqbench.evaluation.significance.outcome import Difference, student
 
-RESAMPLES = 2000
-FEWEST_BLOCKS = 8
+FEWEST_ORIGINS = 20
+FEWEST_DAYS = 60
+"""On less, a drift that lasts a week or two passes for a difference more than one time in ten."""
+FEWEST_TERMS, MOST_TERMS = 3, 12
+DAYS_PER_TERM = 30
+DAYS_FOR_FOUR_TERMS = 80
+"""A fourth term gains so much power that it comes early, as soon as the test can bear it."""
+HORIZONS_PER_TERM = 4
+"""Forecasts that overlap err together, so with long horizons a term needs more days."""
 
 
-def diebold_mariano(losses: Floats, alpha: float) -> Iterator[Difference]:
-    """Test each pair of rows of (model, origin) losses, in the order of `combinations`.
+@dataclass(frozen=True)
+class Span:
+    """How much time a series of losses covers. `horizon_days` is the longest horizon in it."""
+
+    days: float
+    origins: int
+    horizon_days: float = 0.0
+
+    @property
+    def days_needed(self) -> float:
+        return FEWEST_DAYS * max(1, HORIZONS_PER_TERM * self.horizon_days / DAYS_PER_TERM)
+
+    @property
+    def terms(self) -> int:
+        """How many cosine terms are slower than the losses' drift: 0 if too few for a test."""
+        if self.days < self.days_needed or self.origins < FEWEST_ORIGINS:
+            return 0
+        days = self.days * FEWEST_DAYS / self.days_needed
+        if days < DAYS_FOR_FOUR_TERMS:
+            return FEWEST_TERMS
+        return int(np.clip(days // DAYS_PER_TERM, 4, MOST_TERMS))
+
+
+class DieboldMariano:
+    """Compares any two models by their losses at each origin.
 
     The long-run variance is the mean square of the difference's slowest cosine components, with
     Student-t critical values (Lazarus, Lewis, Stock and Watson, 2018).
     """
-    count = losses.shape[1]
-    cosines = dct(losses, norm="ortho")
-    for a, b in combinations(range(len(losses)), 2):
-        difference = losses[a] - losses[b]
-        terms = min(cosine_terms(difference), count - 1)
-        slowest = cosines[a, 1 : terms + 1] - cosines[b, 1 : terms + 1]
+
+    def __init__(self, losses: Mapping[str, Floats], span: Span) -> None:
+        self.losses, self.terms = losses, span.terms
+        self.cosines = {
+            name: dct(loss, norm="ortho")[1 : self.terms + 1] for name, loss in losses.items()
+        }
+
+    def __call__(self, first: str, second: str) -> Difference:
+        difference = self.losses[first] - self.losses[second]
+        terms = min(self.terms, _terms_by_persistence(difference))
+        slowest = (self.cosines[first] - self.cosines[second])[:terms]
         variance = slowest @ slowest / max(terms, 1)
-        yield student(float(difference.mean()), float(np.sqrt(variance / count)), terms, alpha)
+        return student(float(difference.mean()), float(np.sqrt(variance / len(difference))), terms)
 
 
-def cosine_terms(values: Floats) -> int:
-    """The usual 0.4 n^(2/3), or fewer where the values are so persistent that it would mislead."""
+def _terms_by_persistence(values: Floats) -> int:
+    """The usual 0.4 n^(2/3), or fewer where one value follows the last so closely as to mislead."""
     count, centred = len(values), values - values.mean()
     power = centred @ centred
     lag_one = max(0.0, centred[1:] @ centred[:-1] / power) if power else 0.0
-    return int(max(3, min(0.4 * count ** (2 / 3), count * (1 - lag_one) / (4 * (1 + lag_one)))))
-
-
-def skill_interval(losses: Floats, reference: Floats, alpha: float) -> tuple[float, float]:
-    """Block-bootstrap 1 - mean(loss / reference), resampling numerator and denominator together.
-
-    Both are shaped (origin, cell), with zero where a cell is not scored. Too few origins give NaN.
-    """
-    count = len(losses)
-    if count < FEWEST_BLOCKS:
-        return np.nan, np.nan
-    difference = (losses - reference) @ (1 / reference.sum(0))
-    blocks = max(FEWEST_BLOCKS, min(cosine_terms(difference), int(np.sqrt(count))))
-    starts = np.arange(blocks) * count // blocks
-    own, base = (_picks(blocks) @ np.add.reduceat(values, starts) for values in (losses, reference))
-    ratios = np.ma.masked_array(own, base == 0) / base
-    # Percentiles of a few blocks are too narrow, unless they are widened as a t interval is.
-    tail = ndtr(np.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, alpha / 2))
-    low, high = np.quantile((1 - ratios.mean(1)).compressed(), [tail, 1 - tail])
-    return float(low), float(high)
-
-
-@lru_cache(8)
-def _picks(blocks: int) -> Floats:
-    """How often each resample holds each block."""
-    chances = np.full(blocks, 1 / blocks)
-    return np.random.default_rng(0).multinomial(blocks, chances, RESAMPLES).astype(float)
+    independent = count * (1 - lag_one) / (1 + lag_one)
+    return int(max(FEWEST_TERMS, min(0.4 * count ** (2 / 3), independent / 4)))

@@ -26,8 +26,7 @@ ALIGNED = {"minExtent": 42, "maxExtent": 42}
 
 
 def horizons(results: RunResults) -> Figure:
-    scores, reference = results.scores, results.record["reference"]
-    crps = scores[(scores["fold"] == "all") & (scores["metric"] == "crps")]
+    crps, reference = tables.counted(results, "crps"), results.record["reference"]
     crps = crps.pivot_table("value", ["target", "horizon"], "model", sort=False)
     crps = crps[crps[reference] > NO_LOSS]
     cells = (1 - crps.div(crps[reference], axis=0)).stack().rename("skill").reset_index()

@@ -9,7 +9,8 @@ import pandas as pd
 from wqbench.core.arrays import Bools
 from wqbench.core.errors import InputError
 from wqbench.core.notation import parse
-from wqbench.reports import tables
+from wqbench.evaluation.ranking.base import ranking_tests
+from wqbench.reports import findings, prose, tables
 from wqbench.reports.figures.base import Figure, Panel, guide, names, scored, skill_range
 from wqbench.reports.vega import (
     BLUE,
@@ -37,7 +38,9 @@ def skill(results: RunResults) -> Figure:
         text=board["skill"].map(tables.percent),
         kind=np.select([board["best"], board["status"] == "ranked"], ["best", "ranked"], "oracle"),
     )
-    domain = skill_range(board["skill_low"].fillna(board["skill"]), board["skill_high"].fillna(0))
+    domain = skill_range(
+        board["skill_low"].fillna(board["skill"]), board["skill_high"].fillna(board["skill"])
+    )
     x = quantity("skill", _skill_title(results), "%", domain=domain, clamp=True, nice=False)
     colours = {"domain": ["best", "ranked", "oracle"], "range": [BLUE, GREY, VERMILION]}
     colour = {"field": "kind", "scale": colours, "legend": None}
@@ -52,19 +55,21 @@ def skill(results: RunResults) -> Figure:
         y=names("label", board["label"], grid=True),
     )
     level = tables.level(1 - results.record["protocol"]["significance"])
-    caption = (
-        f"Skill with its {level} confidence interval. Blue models cannot be told from the "
-        "leader. A triangle lies beyond the axis."
-    )
+    caption = "Skill alone: nothing was tested."
+    if (board["skill_low"] < board["skill_high"]).any():
+        caption = f"Skill with its {level} confidence interval."
+    if board["best"].any():
+        caption += f" Blue marks {prose.starred(results)}."
+    caption += " A triangle lies beyond the axis."
     return Figure("Skill", caption + _only_best(results, MOST_ROWS), [Panel([drawing])])
 
 
 def significance(results: RunResults) -> Figure | None:
     board = scored(results).query("status == 'ranked'").head(MOST_COMPARED)
-    if len(board) < 2:
+    if not findings.is_tested(results):
         return None
     labels = board.set_index("model")["label"]
-    tests = tables.both_ways(results.comparisons.query("horizon == 'all' and test != 'wilcoxon'"))
+    tests = ranking_tests(results.comparisons)
     tests = tests[tests["model_a"].isin(labels.index) & tests["model_b"].isin(labels.index)]
     clear = tests["p_adjusted"] < results.record["protocol"]["significance"]
     cells = pd.DataFrame(

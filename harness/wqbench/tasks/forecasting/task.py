@@ -17,6 +17,7 @@ from wqbench.protocols.schema import Protocol
 from wqbench.tasks.base import Cell, Task, chosen_folds
 from wqbench.tasks.forecasting import details
 from wqbench.tasks.forecasting.alerts import alert_metrics
+from wqbench.tasks.forecasting.evidence import Evidence
 from wqbench.tasks.forecasting.folds import horizons_for, make_folds, require_room
 from wqbench.tasks.forecasting.targets import ForecastRequest
 from wqbench.tasks.forecasting.trial import BacktestCases, ForecastTrial
@@ -49,13 +50,13 @@ class Backtest(Task):
                 "No fold has a target with readings both before and inside its test span. "
                 "See the gaps with `wqbench inspect`, and try fewer --folds or a coarser --step."
             )
-        self.notes = self._left_out(scored)
+        self.notes = self._unscored(scored)
         if gcd(rules.stride, series.cycle) > 1:
             self.notes.append(
                 f"A stride of {rules.stride} sees only part of the {series.cycle}-step cycle."
             )
 
-    def _left_out(self, scored: Mapping[int, list[str]]) -> list[str]:
+    def _unscored(self, scored: Mapping[int, list[str]]) -> list[str]:
         notes = []
         for target in self.targets:
             if folds := ", ".join(str(k) for k, names in scored.items() if target not in names):
@@ -68,11 +69,15 @@ class Backtest(Task):
         arranged[:, [self.targets.index(name) for name in trial.targets]] = values.swapaxes(1, 2)
         return arranged.reshape(origins, len(self.cells), *rest)
 
-    def cells_with_events(self) -> Bools:
+    def evidence(self) -> Evidence:
+        return Evidence.of(self.trials, self.targets)
+
+    def events_happened(self) -> Bools:
+        """Where a scored reading is an event, shaped (origin, cell)."""
         crossed = [
             self.by_cell(trial, trial.events_happened().astype(float)) for trial in self.trials
         ]
-        return np.nansum(np.concatenate(crossed), axis=0) > 0
+        return np.concatenate(crossed) == 1
 
     def facts(self) -> dict[str, Any]:
         series, times = self.series, self.series.times
@@ -84,6 +89,7 @@ class Backtest(Task):
             "targets": list(self.targets),
             "horizons": list(self.horizons),
             "origins": sum(len(trial.test_origins) for trial in self.trials),
+            "left_out": self.evidence().left_out,
             "alerts": [vars(alert) | {"name": alert.name} for alert in self.alerts],
             "variables": [
                 {"name": variable.name, "unit": variable.unit, "coverage": float(share)}

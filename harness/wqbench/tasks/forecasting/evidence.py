@@ -1,0 +1,124 @@
+"""Which scored forecasts may count towards the ranks. It depends on the readings alone.
+
+Skill gives every target the same weight, so one with a handful of readings, or whose sensor
+hardly moves, would let those few readings decide the board.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self, TypedDict
+
+import numpy as np
+
+from wqbench.core.arrays import Bools, Floats, Ints
+from wqbench.core.series import DAY
+from wqbench.tasks.forecasting.trial import ForecastTrial
+
+FEWEST_CHANGES = 20
+SHORT_RUN_SHARE = 0.25
+"""In a run of few origins, changes at this share of them are enough."""
+STUCK_CHANGES, STUCK_SHARE = 10, 0.05
+"""A sensor is stuck in a fold if it changes fewer times, and at a smaller share of its readings."""
+SMALLEST_SHARE = 0.05
+"""Of the days that the best-covered target and horizon has."""
+LONGEST_GAP = 7
+"""The days of a gap that count as time covered."""
+ROUNDING = 1e-9
+"""Readings this close differ only by the arithmetic that averaged or converted them."""
+
+
+class LeftOut(TypedDict):
+    """Horizons of a target that do not count in the given folds, or else in any."""
+
+    target: str
+    horizons: list[int]
+    folds: list[int]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`days` is the time of each test origin, and `counted` is shaped (origin, cell)."""
+
+    days: Floats
+    counted: Bools
+    left_out: list[LeftOut]
+
+    @classmethod
+    def of(cls, trials: Sequence[ForecastTrial], targets: Sequence[str]) -> Self:
+        days = np.concatenate([_origin_days(trial, trials[0]) for trial in trials])
+        needed = min(FEWEST_CHANGES, SHORT_RUN_SHARE * len(days))
+        records = [_Record.of(trials, target) for target in targets]
+        covered = np.array([[days_covered(days[cell]) for cell in r.scored.T] for r in records])
+        long_enough = covered >= SMALLEST_SHARE * covered.max()
+        counted, left_out = [], []
+        for record, lasting in zip(records, long_enough, strict=True):
+            kept = lasting & (record.changed.sum(0) >= needed) & (record.changes >= needed)
+            counted.append(record.scored & kept)
+            left_out += record.left_out(np.array(trials[0].horizons), kept, lasting, needed)
+        return cls(days, np.hstack(counted), left_out)
+
+
+def days_covered(days: Floats) -> float:
+    """The calendar days that origins at these times span, not counting long gaps."""
+    if len(days) < 2:
+        return 0.0
+    steps = np.diff(days)
+    usual = float(np.median(steps))
+    return float(round(usual + steps.clip(max=max(LONGEST_GAP, usual)).sum(), 6))
+
+
+def _origin_days(trial: ForecastTrial, first: ForecastTrial) -> Floats:
+    series = trial.series
+    return (series.start - first.series.start) / DAY + trial.test_origins * (series.step / DAY)
+
+
+@dataclass(frozen=True)
+class _Record:
+    """One target's test spans, without the `stuck` folds.
+
+    `scored` and `changed` are shaped (origin, horizon); a changed cell's reading differs from the
+    last one before the forecast. `changes` counts the readings that differ from the one before.
+    """
+
+    target: str
+    scored: Bools
+    changed: Bools
+    changes: int
+    stuck: list[int]
+
+    @classmethod
+    def of(cls, trials: Sequence[ForecastTrial], target: str) -> Self:
+        scored, changed, changes, stuck = [], [], 0, []
+        for trial in trials:
+            count = len(trial.test_origins)
+            moves = np.full((count, len(trial.horizons)), np.nan)
+            if target in trial.targets:
+                series = trial.series.select([target])
+                tested = series.values[trial.spans.test_start - 1 : trial.spans.test_end, 0]
+                steps = np.abs(np.diff(tested[~np.isnan(tested)]))
+                in_fold = int((steps > ROUNDING).sum())
+                if in_fold < min(STUCK_CHANGES, STUCK_SHARE * len(steps)):
+                    stuck.append(trial.fold)
+                else:
+                    truth = replace(trial, targets=(target,)).truth()[-count:, :, 0]
+                    moves = np.abs(truth - series.filled()[trial.test_origins])
+                    changes += in_fold
+            scored.append(~np.isnan(moves))
+            changed.append(moves > ROUNDING)
+        return cls(target, np.concatenate(scored), np.concatenate(changed), changes, stuck)
+
+    def left_out(
+        self, horizons: Ints, kept: Bools, lasting: Bools, needed: float
+    ) -> Iterator[LeftOut]:
+        def part(chosen: Bools, folds: list[int], reason: str) -> LeftOut:
+            listed = horizons[chosen].tolist()
+            return LeftOut(target=self.target, horizons=listed, folds=folds, reason=reason)
+
+        still = "its readings hardly ever change"
+        if self.stuck and kept.any():
+            yield part(kept, self.stuck, still)
+        if not kept.all() and (self.stuck or self.scored.any()):  # else the task says "not scored"
+            sparse = ~lasting | (self.scored.sum(0) < needed)
+            few = sparse[~kept].all() and not self.stuck
+            yield part(~kept, [], "too few of its readings are scored" if few else still)
