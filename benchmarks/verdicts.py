@@ -21,7 +21,7 @@ from wqbench.evaluation.significance.serial import FEWEST_DAYS, DieboldMariano, 
 from wqbench_models.gh_mdn_plus.model import GhMdnPlus
 
 ALPHA = 0.05
-SIMULATIONS = 4000
+SIMULATIONS = 2000
 DRIFTS = [(0.97, 0.2), (0.995, 0.3)]  # hourly autocorrelation, and share of the variance
 RECORDS = [(480, 1), (720, 1), (1080, 1), (1440, 1), (2000, 1), (2900, 1), (14_580, 1)]
 RECORDS += [(14_580, 5), (14_580, 24)]  # hours, and hours between origins

@@ -79,7 +79,7 @@ def test_many_lost_cells_are_summed_up():
     verdict = prose.verdict(replace(results, comparisons=lost))
     assert verdict.count("at 8 horizons from 1 to 8 h (persistence)") == 2
     by_chance = lost.assign(p_value=0.02, p_adjusted=0.02)
-    assert "Another model" not in prose.verdict(replace(results, comparisons=by_chance))
+    assert "Another model may be better" in prose.verdict(replace(results, comparisons=by_chance))
 
 
 def test_the_verdict_says_where_the_leaders_intervals_fail_in_storms():
@@ -121,7 +121,7 @@ def test_intervals_and_p_values_agree_in_every_table():
 
 
 def test_too_short_a_record_is_ranked_but_claims_nothing():
-    results = run(Sharp, RIVER[:1000], out="out")
+    results = run(Sharp, RIVER[:1000], protocol="paper", out="out")
     assert prose.verdict(results).startswith("Too short to tell: Sharp leads on average")
     assert "cover 27 days from 666 origins" in results.record["notes"][0]
     assert board(results)[["skill_low", "p_leader", "p_reference"]].isna().all(axis=None)
@@ -181,7 +181,7 @@ def test_a_fold_in_which_the_sensor_is_stuck_is_left_out_of_tables_and_figures()
 
 
 def test_nothing_is_ranked_if_every_target_is_left_out():
-    results = run(Last, PLAIN.assign(dissolved_oxygen=BLIP), protocol="paper", out="out")
+    results = run(Last, PLAIN.assign(dissolved_oxygen=BLIP), protocol="paper")
     assert results.leaderboard["rank"].isna().all()
     assert results.comparisons.empty
     assert prose.verdict(results).startswith("No model could be ranked")

@@ -49,18 +49,18 @@ def rivals(results: RunResults) -> Rivals:
 
 
 def defeats(results: RunResults) -> pd.DataFrame:
-    """Where a `model` is significantly better than the leader, by its `gain`, largest first.
+    """Where a `model` is better than the leader by its own test, largest `gain` first.
 
-    The tests are adjusted over the pairs of each target and horizon, as `comparisons.csv` shows
-    them, and also over all the leader's tests, since any of them could have been picked out.
+    A defeat is `certain` if it survives adjustment over the pairs of its target and horizon, as in
+    `comparisons.csv`, and also over all the leader's tests, any of which could have been picked.
     """
     leader, alpha = _leader(results), results.record["protocol"]["significance"]
     tests = results.comparisons
     involved = (tests["model_a"] == leader) | (tests["model_b"] == leader)
     tests = both_ways(tests[involved & (tests["horizon"] != OVERALL.horizon)])
     tests = tests[tests["model_b"] == leader].rename(columns={"model_a": "model"})
-    significant = (tests["p_adjusted"] < alpha) & (holm(tests["p_value"]) < alpha)
-    lost = tests[significant & (tests["difference"] < 0)]
+    tests["certain"] = (tests["p_adjusted"] < alpha) & (holm(tests["p_value"]) < alpha)
+    lost = tests[(tests["p_value"] < alpha) & (tests["difference"] < 0)]
     own = _of_leader(results, "crps").set_index(["target", "horizon"])["value"]
     losses = [own[cell] for cell in zip(lost["target"], lost["horizon"], strict=True)]
     lost = lost.assign(gain=-lost["difference"] / losses)

@@ -67,16 +67,21 @@ def _doubt(rivals: findings.Rivals) -> str:
 
 def _defeats(results: RunResults) -> str:
     lost = findings.defeats(results)
-    if lost.empty:
-        return ""
+    certain, possible = lost[lost["certain"]], lost[lost["gain"] >= MARGIN]
+    if len(certain):
+        return f"Another model is significantly better, {_by_how_much_and_where(results, certain)}."
+    if len(possible):
+        where = _by_how_much_and_where(results, possible)
+        return f"Another model may be better, {where}, though among so many tests it may be chance."
+    return ""
+
+
+def _by_how_much_and_where(results: RunResults, lost: pd.DataFrame) -> str:
     places = [
         f"{_place(results, rows)} ({_some(list(rows['model'].unique()), most=2)})"
         for _, rows in lost.groupby("target", sort=False)
     ]
-    return (
-        f"Another model is significantly better, by up to {percent(lost['gain'].max())}, "
-        f"for {_some(places, rest='other targets')}."
-    )
+    return f"by up to {percent(lost['gain'].max())}, for {_some(places, rest='other targets')}"
 
 
 def _storms(results: RunResults) -> str:

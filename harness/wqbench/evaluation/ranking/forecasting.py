@@ -9,7 +9,7 @@ import pandas as pd
 from wqbench.core.arrays import Bools, Floats
 from wqbench.core.series import DAY
 from wqbench.evaluation.ranking.base import Losses, Ranking, pairs_table, skill_table
-from wqbench.evaluation.significance.outcome import Difference
+from wqbench.evaluation.significance.outcome import Difference, untested
 from wqbench.evaluation.significance.paired import wilcoxon
 from wqbench.evaluation.significance.serial import FEWEST_ORIGINS, DieboldMariano, Span
 from wqbench.tasks.forecasting.evidence import LeftOut, days_covered
@@ -119,9 +119,11 @@ class Tests:
             return values[values.index.droplevel("seed").isin(kept)]
 
         values = pd.DataFrame({name: paired(losses[name].scores) for name in self.ranked}).dropna()
+        long_enough = counted.any() and self.span(counted).terms
 
         def compare(first: str, second: str) -> Difference:
-            return wilcoxon((values[first] - values[second]).to_numpy())
+            differences = (values[first] - values[second]).to_numpy()
+            return wilcoxon(differences) if long_enough else untested(differences.mean())
 
         return pairs_table(self.ranked if len(values) else [], "wilcoxon", compare, self.alpha)
 

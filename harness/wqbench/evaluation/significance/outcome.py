@@ -13,7 +13,6 @@ class Difference(NamedTuple):
     """The first model's mean loss minus the second's, with a two-sided p-value.
 
     `interval(alpha)` gives the ends of its confidence interval at the level 1 - alpha.
-    Where no test is possible, the p-value and the ends are NaN.
     """
 
     difference: float
@@ -21,10 +20,14 @@ class Difference(NamedTuple):
     interval: Callable[[float], tuple[float, float]]
 
 
+def untested(mean: float) -> Difference:
+    return Difference(mean, np.nan, lambda _: (np.nan, np.nan))
+
+
 def student(mean: float, error: float, freedom: int) -> Difference:
     """The t-test of a mean with a known standard error."""
     if freedom < 1:
-        return Difference(mean, np.nan, lambda _: (np.nan, np.nan))
+        return untested(mean)
 
     def interval(alpha: float) -> tuple[float, float]:
         half = -float(stdtrit(freedom, alpha / 2)) * error
