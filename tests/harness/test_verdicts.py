@@ -78,8 +78,10 @@ def test_many_lost_cells_are_summed_up():
     lost = tests.assign(difference=tests["difference"].mask(cells, 0.01), p_value=0, p_adjusted=0)
     verdict = prose.verdict(replace(results, comparisons=lost))
     assert verdict.count("at 8 horizons from 1 to 8 h (persistence)") == 2
-    by_chance = lost.assign(p_value=0.02, p_adjusted=0.02)
-    assert "Another model may be better" in prose.verdict(replace(results, comparisons=by_chance))
+    one_of_sixteen = replace(results, comparisons=lost.assign(p_value=0.02, p_adjusted=0.02))
+    assert "Another model" not in prose.verdict(one_of_sixteen)
+    one_of_many_models = replace(results, comparisons=lost.assign(p_value=0.001, p_adjusted=0.1))
+    assert "Another model may be better" in prose.verdict(one_of_many_models)
 
 
 def test_the_verdict_says_where_the_leaders_intervals_fail_in_storms():

@@ -49,10 +49,10 @@ def rivals(results: RunResults) -> Rivals:
 
 
 def defeats(results: RunResults) -> pd.DataFrame:
-    """Where a `model` is better than the leader by its own test, largest `gain` first.
+    """Where a `model` beats the leader, adjusted over the cells, with the largest `gain` first.
 
-    A defeat is `certain` if it survives adjustment over the pairs of its target and horizon, as in
-    `comparisons.csv`, and also over all the leader's tests, any of which could have been picked.
+    A defeat is `certain` if it also survives adjustment over the pairs of its cell, as in
+    `comparisons.csv`, and over all the leader's tests, any of which could have been picked.
     """
     leader, alpha = _leader(results), results.record["protocol"]["significance"]
     tests = results.comparisons
@@ -60,7 +60,8 @@ def defeats(results: RunResults) -> pd.DataFrame:
     tests = both_ways(tests[involved & (tests["horizon"] != OVERALL.horizon)])
     tests = tests[tests["model_b"] == leader].rename(columns={"model_a": "model"})
     tests["certain"] = (tests["p_adjusted"] < alpha) & (holm(tests["p_value"]) < alpha)
-    lost = tests[(tests["p_value"] < alpha) & (tests["difference"] < 0)]
+    over_cells = tests.groupby("model")["p_value"].transform(holm)
+    lost = tests[(over_cells < alpha) & (tests["difference"] < 0)]
     own = _of_leader(results, "crps").set_index(["target", "horizon"])["value"]
     losses = [own[cell] for cell in zip(lost["target"], lost["horizon"], strict=True)]
     lost = lost.assign(gain=-lost["difference"] / losses)

@@ -67,12 +67,12 @@ def _doubt(rivals: findings.Rivals) -> str:
 
 def _defeats(results: RunResults) -> str:
     lost = findings.defeats(results)
-    certain, possible = lost[lost["certain"]], lost[lost["gain"] >= MARGIN]
+    certain = lost[lost["certain"]]
     if len(certain):
         return f"Another model is significantly better, {_by_how_much_and_where(results, certain)}."
-    if len(possible):
-        where = _by_how_much_and_where(results, possible)
-        return f"Another model may be better, {where}, though among so many tests it may be chance."
+    if len(lost):
+        where = _by_how_much_and_where(results, lost)
+        return f"Another model may be better, {where}, but with so many models it may be chance."
     return ""
 
 

@@ -51,7 +51,7 @@ class Evidence:
         records = [_Record.of(trials, target) for target in targets]
         covered = np.array([[days_covered(days[cell]) for cell in r.scored.T] for r in records])
         long_enough = covered >= SMALLEST_SHARE * covered.max()
-        counted, left_out = [], []
+        counted, left_out = [], list[LeftOut]()
         for record, lasting in zip(records, long_enough, strict=True):
             kept = lasting & (record.changed.sum(0) >= needed) & (record.changes >= needed)
             counted.append(record.scored & kept)
