@@ -29,6 +29,7 @@ from .core.metric import Metric as Metric
 from .core.model import Classifier as Classifier
 from .core.model import Forecaster as Forecaster
 from .core.series import Series as Series
+from .core.suite import Suite as Suite
 from .core.summary import ColumnSummary as ColumnSummary
 from .core.summary import Summary as Summary
 from .core.table import Table as Table

@@ -18,6 +18,12 @@ class Dataset(ABC):
     credit = ""
     """Who made the data, and under what licence. Every leaderboard repeats it."""
 
+    station_group = ""
+    """Stations that share storms name the same group, which counts once across stations."""
+
+    water_body = ""
+    """The kind of water, such as river, estuary or lake, for the tables across stations."""
+
     @abstractmethod
     def load(self) -> Series | Table:
         """Return the data, or raise `InputError` with the cause and the remedy."""

@@ -54,7 +54,8 @@ class Plugin:
             raise ContractError(f"{self.spec.path} failed to import: {located(error)}") from error
         model = "Forecaster" if self.spec.task == "forecasting" else "Classifier"
         base = model if self.kind == "model" else self.kind.title()
-        if not (isinstance(found, type) and issubclass(found, getattr(wqbench, base))):
+        bases = (wqbench.Dataset, wqbench.Suite) if base == "Dataset" else getattr(wqbench, base)
+        if not (isinstance(found, type) and issubclass(found, bases)):
             raise ContractError(f"{self.spec.path} must be a subclass of wqbench.{base}")
         require_methods(found)
         return found

@@ -38,7 +38,7 @@ class Hooks:
 
     @hookspec
     def wqbench_datasets(self) -> list[Spec]:
-        """List the package's subclasses of `Dataset`."""
+        """List the package's subclasses of `Dataset` and `Suite`."""
         raise NotImplementedError
 
     @hookspec
