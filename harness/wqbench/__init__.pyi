@@ -1,9 +1,9 @@
 from .api.classify import classify as classify
 from .api.conformance.suite import Finding as Finding
 from .api.conformance.suite import check as check
-from .api.forecast import Outlook as Outlook
 from .api.forecast import forecast as forecast
 from .api.inspect import inspect as inspect
+from .api.outlook import Outlook as Outlook
 from .api.results import Results as Results
 from .api.run import run as run
 from .core.arrays import Arrays as Arrays

@@ -8,11 +8,11 @@ import typer
 
 import wqbench
 from wqbench.cli import options as o
-from wqbench.cli.terminal import console, say, show_table
+from wqbench.cli.terminal import complain, console, say, show_table
 from wqbench.core.errors import InputError
 
 if TYPE_CHECKING:
-    from wqbench.api.forecast import Outlook
+    from wqbench.api.outlook import Outlook
 
 Model = Annotated[str, typer.Option(metavar="NAME", help="A model, or file.py:Class.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="The CSV. Default: under runs/.")]
@@ -42,6 +42,7 @@ def forecast(
     zone: o.Zone = None,
     columns: o.Columns = None,
     roles: o.Roles = None,
+    bounds: o.Bounds = None,
     horizons: o.Horizons = None,
     calibration: o.Calibration = None,
     seed: o.Seed = None,
@@ -60,27 +61,29 @@ def forecast(
     chart = outlook.save(out)
     _show(outlook)
     say(f"Wrote {out} and {chart}")
+    for alert in outlook.unanswered:
+        status = outlook.statuses[alert.target]
+        complain(
+            f"No chance of {alert.target} {alert.side} {alert.limit:g} can be given: {status}."
+        )
+    raise typer.Exit(0 if outlook.ok else 1)
 
 
 def _show(outlook: "Outlook") -> None:
-    from wqbench.reports.tables import chance, level, number, with_unit
+    from wqbench.reports.outlook import terminal_tables, when
 
-    for (target, unit), rows in outlook.table.groupby(["target", "unit"], sort=False):
-        cells = {
-            "Time": rows["time"].dt.strftime("%Y-%m-%d %H:%M"),
-            "Median": rows["median"].map(number),
-        }
-        if "lower" in rows:
-            interval = rows["lower"].map(number) + " to " + rows["upper"].map(number)
-            cells[f"{level(outlook.level)} interval"] = interval
-        for alert in outlook.alerts:
-            if alert.target == target:
-                cells[f"P({alert.side} {alert.limit:g})"] = rows[f"p_{alert.name}"].map(chance)
-        show_table(list(cells), zip(*cells.values(), strict=True), with_unit(target, unit))
-    say(
-        f"{outlook.model} from {outlook.origin:%Y-%m-%d %H:%M}. To reuse this fit as the file "
-        f"grows, give --fit-until {outlook.fitted_until:%Y-%m-%dT%H:%M}."
-    )
+    for title, cells in terminal_tables(outlook.table, outlook.alerts, outlook.level, outlook.step):
+        if cells.empty:
+            say(f"{title}\n", "bold red")
+        else:
+            show_table(list(cells), cells.to_numpy().tolist(), title)
+    summary = f"{outlook.model} from {when(outlook.origin, outlook.step)}."
+    if outlook.fitted_until is not None:
+        summary += (
+            " To reuse this fit as the file grows, give "
+            f"--fit-until {outlook.fitted_until:%Y-%m-%dT%H:%M}."
+        )
+    say(summary)
     for note in outlook.notes:
         say(note, "yellow")
 

@@ -34,6 +34,7 @@ def inspect(
     zone: o.Zone = None,
     columns: o.Columns = None,
     roles: o.Roles = None,
+    bounds: o.Bounds = None,
     label: o.Label = None,
     group: o.Group = None,
     safe: o.Safe = None,

@@ -45,6 +45,9 @@ DateFormat = Annotated[Text, _data("FORMAT", "How stamps are written, such as '%
 Zone = Annotated[Text, _data("ZONE", "The clock's time zone, such as America/Chicago.")]
 Columns = Annotated[Texts, _data("SOURCE=VAR", "Read a column as a variable.", "--column")]
 Roles = Annotated[Texts, _data("VAR=ROLE", "Make a variable a target or an input.", "--role")]
+Bounds = Annotated[
+    Texts, _data("VAR=LOW:HIGH", "The values that a variable can take, such as x=0:.")
+]
 Label = Annotated[Text, _data("COLUMN", "Classify this column of a table.")]
 Group = Annotated[Text, _data("COLUMN", "Keep rows that share this column in one fold.")]
 Safe = Annotated[Text, _data("CLASS", "The class that means fit to drink.")]

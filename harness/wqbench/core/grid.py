@@ -1,4 +1,4 @@
-"""Aggregation of time-stamped readings onto a regular grid, using no later reading."""
+"""Aggregation of time-stamped readings onto a regular grid."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,14 +14,17 @@ from wqbench.core.variables import Variable
 MOST_STEPS = 2_000_000
 MOST_CELLS = 50_000_000
 SAMPLED_GAPS = 100_000
+OVERDUE = 1.5
+"""After this many of the usual gaps, another reading would have come."""
 
 # Times are whole microseconds here.
 SECOND = 10**6
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
-MONTH = 730 * HOUR + HOUR // 2  # a twelfth of a year, so that monthly readings never share a step
+MONTH = 730 * HOUR + HOUR // 2  # a twelfth of a year, which stands for a calendar month
 JITTER = 120 * SECOND
 LONGEST_GAP = 120 * MONTH
+FIRST_MONDAY = 4 * DAY  # of 1970
 
 
 class Grid(NamedTuple):
@@ -30,34 +33,102 @@ class Grid(NamedTuple):
     step: pd.Timedelta
 
 
+class Steps(NamedTuple):
+    """Step k has the readings from `edges[k]` up to `edges[k + 1]`. `first` is the stamp of step 0.
+
+    `ends` are when the steps end, if they are the calendar's.
+    """
+
+    edges: Ints
+    first: int
+    ends: Ints | None = None
+
+
 def onto_grid(
     frame: pd.DataFrame, variables: Sequence[Variable], step: str | pd.Timedelta | None
 ) -> Grid:
-    """A value stamped t uses the readings in (t - step, t]: summed for rainfall, else averaged."""
+    """Each step's readings are summed for rainfall, and else averaged.
+
+    A value stamped t uses the readings in (t - step, t]. But days, weeks and months are those of
+    the calendar, stamped with their first date, and one that a sensor has not finished is empty.
+    """
     times = _clock(frame.index)
     if not frame.index.is_monotonic_increasing:
         order = np.argsort(times, kind="stable")
         frame, times = frame.iloc[order], times[order]
     _refuse_stray_years(times)
-    stride = len(times) // SAMPLED_GAPS | 1
-    gaps = times[1::stride] - times[:-1:stride]
-    gaps = gaps[gaps > 0]
+    gaps = _gaps(times)
     usual = int(np.median(gaps)) if len(gaps) else HOUR
     width = _own_step(gaps) if step is None else _parse_step(step)
+    _refuse_too_many_steps(times, width, len(variables))
+    steps = _steps(times, width, usual)
+    values = np.empty((len(steps.edges) - 1, len(variables)))
+    for column, (variable, (_, cells)) in enumerate(zip(variables, frame.items(), strict=True)):
+        readings = _numbers(cells)
+        values[:, column] = _aggregate(readings, steps.edges, variable.accumulates)
+        if steps.ends is not None:
+            read_at = times[np.isfinite(readings)]
+            values[_unfinished(read_at, steps.ends, width), column] = np.nan
+    return Grid(values, _stamp(steps.first), _length(width))
+
+
+def months_in(step: pd.Timedelta) -> int:
+    """The calendar months that a step stands for, or 0 if it has a fixed length."""
+    months, rest = divmod(step, _length(MONTH))
+    return 0 if rest else months
+
+
+def _steps(times: Ints, width: int, usual: int) -> Steps:
+    one_each = width < OVERDUE * usual
+    if width % MONTH == 0:
+        return _calendar_months(times, width // MONTH)
+    # Daily readings keep their own hour, unless the next full hour would be tomorrow's.
+    if width % DAY == 0 and (not one_each or np.median(times % DAY) > DAY - HOUR + JITTER):
+        return _calendar_days(times, width)
     jitter = JITTER if width >= HOUR else min(JITTER, usual // 4, width // 4)
-    phase = _phase(times - jitter, width) if HOUR < width < 1.5 * usual else 0
+    phase = _phase(times - jitter, width) if one_each and width > HOUR else 0
     first, last = -((phase + jitter - times[[0, -1]]) // width)
-    count = int(last - first) + 1
-    if count > (most := min(MOST_STEPS, MOST_CELLS // max(1, len(variables)))):
+    ends = np.arange(first - 1, last + 1) * width + phase
+    return Steps(np.searchsorted(times, ends + jitter, "right"), ends[1])
+
+
+def _calendar_days(times: Ints, width: int) -> Steps:
+    first, last = (times[[0, -1]] - FIRST_MONDAY) // width
+    starts = np.arange(first, last + 2) * width + FIRST_MONDAY
+    return Steps(np.searchsorted(times, starts), starts[0], starts[1:])
+
+
+def _calendar_months(times: Ints, months: int) -> Steps:
+    # Midnight in summer is 23:00 on standard time, and must not fall into the month before.
+    early = HOUR if np.isin(times % DAY, [0, DAY - HOUR]).all() and (times % DAY == 0).any() else 0
+    first, last = (times[[0, -1]] + early).astype("datetime64[us]").astype("datetime64[M]")
+    starts = np.arange(first, last + months + 1, months).astype("datetime64[us]").astype(np.int64)
+    return Steps(np.searchsorted(times, starts - early), starts[0], starts[1:])
+
+
+def _unfinished(read_at: Ints, ends: Ints, width: int) -> list[int]:
+    """The step in which a sensor's readings stop short, if any: a morning's mean is no day's."""
+    gaps = _gaps(read_at)
+    if not len(gaps) or read_at[-1] < ends[0]:
+        return []
+    last, overdue = int(np.searchsorted(ends, read_at[-1], "right")), OVERDUE * np.median(gaps)
+    return [last] if overdue <= width and read_at[-1] + overdue < ends[last] else []
+
+
+def _gaps(times: Ints) -> Ints:
+    """A sample of the times between readings."""
+    stride = len(times) // SAMPLED_GAPS | 1
+    gaps = times[1::stride] - times[:-1:stride]
+    return gaps[gaps > 0]
+
+
+def _refuse_too_many_steps(times: Ints, width: int, columns: int) -> None:
+    count = (times[-1] - times[0]) // width + 1
+    if count > (most := min(MOST_STEPS, MOST_CELLS // max(1, columns))):
         raise InputError(
             f"From {_stamp(times[0])} to {_stamp(times[-1])} are {count:,} steps of "
             f"{spell_duration(_length(width))}, and the limit is {most:,}. Choose a longer --step."
         )
-    edges = np.searchsorted(times, np.arange(first - 1, last + 1) * width + phase + jitter, "right")
-    values = np.empty((count, len(variables)))
-    for column, (variable, (_, readings)) in enumerate(zip(variables, frame.items(), strict=True)):
-        values[:, column] = _aggregate(readings, edges, variable.accumulates)
-    return Grid(values, _stamp(first * width + phase), _length(width))
 
 
 def _clock(index: pd.Index) -> Ints:
@@ -108,12 +179,14 @@ def _refuse_stray_years(times: Ints) -> None:
         )
 
 
-def _aggregate(readings: pd.Series, edges: Ints, accumulates: bool) -> Floats:
-    """Step k has the readings from `edges[k]` up to `edges[k + 1]`."""
+def _numbers(cells: pd.Series) -> Floats:
     try:
-        values = readings.to_numpy(float, na_value=np.nan)
+        return cells.to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:
-        raise InputError(f"Column '{readings.name}' must hold numbers only: {error}.") from error
+        raise InputError(f"Column '{cells.name}' must hold numbers only: {error}.") from error
+
+
+def _aggregate(values: Floats, edges: Ints, accumulates: bool) -> Floats:
     if not (known := np.isfinite(values)).all():
         values, edges = values[known], edges - np.searchsorted(np.flatnonzero(~known), edges)
     counts = np.diff(edges)

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from wqbench.core.arrays import Bools, Floats
+from wqbench.core.arrays import Bools, Floats, Ints
 from wqbench.core.errors import InputError, suggest
-from wqbench.core.grid import onto_grid
+from wqbench.core.grid import months_in, onto_grid
 from wqbench.core.summary import Summary
 from wqbench.core.variables import Variable
 
@@ -65,7 +65,16 @@ class Series:
 
     @property
     def times(self) -> pd.DatetimeIndex:
-        return pd.date_range(self.start, periods=len(self), freq=self.step, name="time")
+        return self._first_times(len(self))
+
+    def times_at(self, steps: Ints) -> pd.DatetimeIndex:
+        """The stamps of those steps, which may lie past the end."""
+        return self._first_times(steps.max(initial=0) + 1)[steps]
+
+    def _first_times(self, count: int) -> pd.DatetimeIndex:
+        months = months_in(self.step) if self.start.day == 1 else 0
+        spacing = f"{months}MS" if months else self.step
+        return pd.date_range(self.start, periods=count, freq=spacing, name="time")
 
     @property
     def cycle(self) -> int:
@@ -92,6 +101,10 @@ class Series:
     def head(self, steps: int) -> Self:
         doubted = None if self.doubted is None else self.doubted[:steps]
         return replace(self, values=self.values[:steps], doubted=doubted)
+
+    def since(self, step: int) -> Self:
+        doubted = None if self.doubted is None else self.doubted[step:]
+        return replace(self, values=self.values[step:], start=self.times[step], doubted=doubted)
 
     def for_models(self) -> Self:
         """Hide the doubted readings, and the summary, which describes the future too."""

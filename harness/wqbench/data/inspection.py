@@ -90,7 +90,7 @@ def _coverage(series: Series) -> pd.DataFrame:
     for variable, missing in zip(series.variables, np.isnan(series.values).T, strict=True):
         starts, ends = np.flatnonzero(np.diff(missing, prepend=0, append=0)).reshape(-1, 2).T
         lengths = ends - starts
-        since = series.start + starts[lengths.argmax()] * series.step if len(starts) else pd.NaT
+        since = series.times[starts[lengths.argmax()]] if len(starts) else pd.NaT
         gaps = (len(lengths), lengths.max(initial=0), since)
         rows.append((variable.name, variable.role, 1 - missing.mean(), *gaps))
     columns = ["variable", "role", "coverage", "gaps", "longest_gap", "longest_gap_from"]

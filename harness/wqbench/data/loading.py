@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,6 +13,7 @@ from wqbench.core.errors import ContractError, InputError, describe
 from wqbench.core.notation import Choice, parse
 from wqbench.core.series import Series
 from wqbench.core.table import Table
+from wqbench.data.adjusting import resampled, within_bounds
 from wqbench.plugins.parameters import build, parameters_of
 from wqbench.plugins.registry import Registry
 from wqbench.protocols.options import DataOptions, Options
@@ -34,11 +35,12 @@ class InMemory(Dataset):
 
 @dataclass(frozen=True)
 class Source:
-    """A dataset under the name that results give it. `step` is a resampling still to be done."""
+    """A dataset under the name that results give it. `step` and `bounds` are yet to apply."""
 
     name: str
     dataset: Dataset
     step: str | None = None
+    bounds: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     def load(self) -> Series | Table:
         try:
@@ -49,25 +51,26 @@ class Source:
             raise InputError(f"The dataset '{self.name}' failed: {describe(error)}") from error
         if not isinstance(data, Series | Table):
             raise InputError(f"The dataset '{self.name}' must return a wqbench.Series or Table.")
-        if self.step is None:
-            return data
-        if isinstance(data, Table):
-            raise InputError(f"--step does not apply to '{self.name}', which is a table.")
-        coarser = Series.from_frame(data.to_frame(), data.variables, self.step)
-        return replace(coarser, summary=data.summary)
+        if isinstance(data, Series):
+            data = within_bounds(data, self.bounds) if self.bounds else data
+            return resampled(data, self.step) if self.step is not None else data
+        if self.step is not None or self.bounds:
+            option = "--bounds" if self.bounds else "--step"
+            raise InputError(f"{option} does not apply to '{self.name}', which is a table.")
+        return data
 
 
 def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) -> Source:
     """Resolve a name, a path or data in memory. Nothing is read yet."""
     given = options.given(DataOptions)
+    bounds = given.pop("bounds", {})
     if isinstance(choice, type) and issubclass(choice, Dataset):
         choice = build(choice, choice.__name__, {})
     if isinstance(choice, Series | Table | Dataset):
         name = type(choice).__name__
         _refuse_unused(name, set(given) - {"step"})
-        return Source(
-            name, choice if isinstance(choice, Dataset) else InMemory(choice), options.step
-        )
+        dataset = choice if isinstance(choice, Dataset) else InMemory(choice)
+        return Source(name, dataset, options.step, bounds)
 
     if isinstance(choice, pd.Series):
         choice = choice.to_frame()
@@ -104,7 +107,7 @@ def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) ->
         settings = {next(iter(known)): json.dumps(identifier)} | settings
     step = None if "step" in known else given.pop("step", None)
     _refuse_unused(name, set(given) - set(known))
-    return Source(name, build(cls, plugin.spec.name, settings | given), step)
+    return Source(name, build(cls, plugin.spec.name, settings | given), step, bounds)
 
 
 def _is_path(choice: str | Path, registry: Registry) -> bool:

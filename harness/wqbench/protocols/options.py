@@ -18,6 +18,7 @@ from wqbench.protocols.validation import (
     Limits,
     Lookup,
     Names,
+    Ranges,
     Share,
     Strict,
     as_pairs,
@@ -35,6 +36,7 @@ class DataOptions(Strict):
     zone: str | None = None
     columns: Lookup | None = None
     roles: Lookup | None = None
+    bounds: Ranges | None = None
     label: str | None = None
     group: str | None = None
     safe: str | None = None
@@ -85,7 +87,9 @@ def _flags(name: str, value: Any) -> list[str]:
     flag = "--" + {"columns": "column", "roles": "role"}.get(name, name).replace("_", "-")
     if isinstance(value, bool):
         return [flag] * value
-    if name in ("columns", "roles", "above", "below"):
+    if name == "bounds":
+        words = [f"{key}={low}:{high}" for key, (low, high) in value.items()]
+    elif name in ("columns", "roles", "above", "below"):
         words = [f"{key}={item}" for key, item in as_pairs(value)]
     else:
         words = [",".join(map(str, value)) if isinstance(value, list) else source_name(value)]

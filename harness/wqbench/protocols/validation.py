@@ -1,5 +1,6 @@
 """What options and YAML files are checked against, and how a mistake in them is worded."""
 
+from math import inf
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -23,10 +24,27 @@ def as_pairs(given: Any) -> Any:
     return pairs
 
 
+def _as_range(given: Any) -> Any:
+    """Accept `LOW:HIGH` or a pair. An end that is empty or None is open."""
+    ends = given.split(":") if isinstance(given, str) else given
+    try:
+        low, high = ends
+        low = -inf if low in ("", None) else float(low)
+        high = inf if high in ("", None) else float(high)
+    except (TypeError, ValueError):
+        raise ValueError("write it as LOW:HIGH, such as 0:100 or 0:") from None
+    if not low < high:
+        raise ValueError("the lower bound must come first, and be below the upper")
+    return low, high
+
+
 Names = Annotated[list[str], BeforeValidator(_items), Field(min_length=1)]
 Horizon = Annotated[int | str, Field(union_mode="left_to_right")]
 Horizons = Annotated[list[Horizon], BeforeValidator(_items), Field(min_length=1)]
-Lookup = Annotated[dict[str, str], BeforeValidator(lambda given: dict(as_pairs(given)))]
+_by_name = BeforeValidator(lambda given: dict(as_pairs(given)))
+Lookup = Annotated[dict[str, str], _by_name]
+Bound = Annotated[float, Field(allow_inf_nan=True)]
+Ranges = Annotated[dict[str, Annotated[tuple[Bound, Bound], BeforeValidator(_as_range)]], _by_name]
 Limits = Annotated[list[tuple[str, float]], BeforeValidator(as_pairs)]
 CalibrationMethod = Literal["adaptive", "confidence-level", "scale-factor", "none"]
 Share = Annotated[float, Field(gt=0, lt=1)]

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from wqbench.reports import tables
+from wqbench.reports.outlook import heading, when
 from wqbench.reports.vega import (
     BLUE,
     INK,
@@ -23,9 +24,9 @@ BANDS = (("lower", "upper"), ("lower_50", "upper_50"))
 def write_fan_chart(
     recent: pd.DataFrame,
     table: pd.DataFrame,
-    units: dict[str, str],
     thresholds: list[tuple[str, float]],
     level: float,
+    step: pd.Timedelta,
     path: Path,
 ) -> None:
     """Draw each target's `recent` readings and its forecast in `table`, as SVG."""
@@ -33,7 +34,7 @@ def write_fan_chart(
         _panel(
             pd.DataFrame({"time": recent.index, "reading": recent[target].to_numpy()}),
             forecast,
-            tables.with_unit(target, units.get(target, "")),
+            tables.with_unit(target, forecast["unit"].iloc[0]),
             [limit for name, limit in thresholds if name == target],
         )
         for target, forecast in table.groupby("target", sort=False)
@@ -41,7 +42,7 @@ def write_fan_chart(
     key = "Black: readings. Blue: the median"
     key += f", with its 50% and {tables.level(level)} intervals." if "lower" in table else "."
     key += " Dashed: your threshold." if thresholds else ""
-    title = {"text": f"Forecast from {recent.index[-1]:%Y-%m-%d %H:%M}", "subtitle": key}
+    title = {"text": f"Forecast from {when(recent.index[-1], step)}", "subtitle": key}
     write_image({"title": title | {"offset": 12}, "concat": panels, "columns": 2}, path)
 
 
@@ -59,11 +60,11 @@ def _panel(
     median = {"color": BLUE, "point": {"color": BLUE, "size": 12}}
     past = {"color": INK, "strokeWidth": 1.2, "point": {"color": INK, "size": 6}}
     dashed = {"color": VERMILION, "strokeDash": [5, 3]}
+    ahead = [*bands, layer("line", median, x=clock(), y=quantity("median", title))]
     return chart(
         forecast,
-        *bands,
-        layer("line", median, x=clock(), y=quantity("median", title)),
+        *(ahead if forecast["median"].notna().any() else []),
         layer("line", past, readings, x=clock(), y=quantity("reading", title)),
         layer("rule", dashed, pd.DataFrame({"limit": limits}), y=quantity("limit", title)),
         height=170,
-    ) | {"width": 420}
+    ) | {"width": 420, "title": heading(forecast)}

@@ -9,6 +9,7 @@ import numpy as np
 from wqbench.core.arrays import Floats, Ints
 from wqbench.core.cases import Thresholds
 from wqbench.core.forecasts.base import Forecast, Interval
+from wqbench.tasks.forecasting.gaps import AfterGaps
 
 LEARNING_RATE = 0.05
 SCALE_LIMITS = (0.05, 200.0)  # finite, and yet wide enough for a fouled turbidity sensor
@@ -19,7 +20,9 @@ LEVEL_LIMITS = (0.05, 0.9999)
 class Calibrated:
     """A forecast stretched about its median by `scale`, with `raw_level` counting as `level`.
 
-    Intervals and probabilities both follow from that one change, so they agree.
+    In a gap, each quantile then lies at least as far out as that of `gaps`, so a model that allows
+    for gaps itself is left alone. Intervals and probabilities follow from the same changes, so
+    they agree.
     """
 
     forecast: Forecast
@@ -27,10 +30,16 @@ class Calibrated:
     raw_interval: Interval
     raw_level: Floats | float
     scale: Floats | float = 1.0
+    gaps: AfterGaps | None = None
 
     def interval(self) -> Interval:
         median = self.forecast.median
-        return Interval(*(median + self.scale * (end - median) for end in self.raw_interval))
+        lower, upper = (median + self.scale * (end - median) for end in self.raw_interval)
+        if self.gaps:
+            cells, record = self.gaps.cells, self.gaps.forecast.interval(self.level)
+            lower[cells] = np.minimum(lower[cells], record.lower)
+            upper[cells] = np.maximum(upper[cells], record.upper)
+        return Interval(lower, upper)
 
     def latest(self, level: float) -> "Calibrated":
         """The last origin's forecast, for this or a lower level."""
@@ -38,9 +47,27 @@ class Calibrated:
         forecast = self.forecast.rows(np.arange(count) == count - 1)
         raw_level = self.raw_level * (level / self.level)
         scale = np.broadcast_to(self.scale, self.forecast.shape)[-1:]
-        return Calibrated(forecast, level, forecast.interval(raw_level), raw_level, scale)
+        gaps = self.gaps and self.gaps.latest()
+        return Calibrated(forecast, level, forecast.interval(raw_level), raw_level, scale, gaps)
 
     def probability(self, thresholds: Thresholds) -> Floats:
+        chance = self._stretched_probability(thresholds)
+        if self.gaps:
+            cells = self.gaps.cells
+            in_gaps = Thresholds(
+                np.broadcast_to(thresholds.value, cells.shape)[cells],
+                np.broadcast_to(thresholds.high, cells.shape)[cells],
+            )
+            record, model = in_gaps.probability(self.gaps.forecast), chance[cells]
+            # The heavier of the two tails, which ends at the model's median.
+            chance[cells] = np.where(
+                thresholds.crossed(self.forecast.median)[cells],
+                np.minimum(model, np.maximum(record, 0.5)),
+                np.maximum(model, np.minimum(record, 0.5)),
+            )
+        return chance
+
+    def _stretched_probability(self, thresholds: Thresholds) -> Floats:
         median, value = self.forecast.median, thresholds.value
         shifted = np.where(self.scale == 1, value, median + (value - median) / self.scale)
         raw = thresholds._replace(value=shifted).probability(self.forecast)

@@ -58,17 +58,20 @@ def forecast_table(
     forecast = cases.forecast
     columns = {"truth": cases.truth, "median": forecast.median}
     if forecast.is_distribution:
-        columns |= dict(zip(("lower", "upper"), cases.calibrated_interval, strict=True))
+        dead = trial.dead()[-len(trial.test_origins) :, None]
+        ends = np.where(dead, np.nan, cases.calibrated_interval)
+        columns |= dict(zip(("lower", "upper"), ends, strict=True))
         columns |= dict(zip(("raw_lower", "raw_upper"), cases.interval, strict=True))
     columns |= {name: a for name, a in forecast.diagnostics.items() if a.shape == forecast.shape}
     if isinstance(forecast, MixtureForecast):
         parts = {"weight": forecast.weights, "mean": forecast.means, "scale": forecast.scales}
         for k in range(forecast.means.shape[-1]):
             columns |= {f"{name}_{k + 1}": values[..., k] for name, values in parts.items()}
-    issued = trial.series.times[trial.test_origins[origins]]
-    axes = [issued, trial.horizons, trial.targets]
+    axes = [trial.test_origins[origins], trial.horizons, trial.targets]
     table = pd.MultiIndex.from_product(axes, names=["origin", "horizon", "target"]).to_frame(False)
-    table.insert(1, "time", table["origin"] + table["horizon"] * trial.series.step)
+    issued = table["origin"].to_numpy(int)
+    table["origin"] = trial.series.times_at(issued)
+    table.insert(1, "time", trial.series.times_at(issued + table["horizon"].to_numpy(int)))
     return table.assign(**{name: values[origins].ravel() for name, values in columns.items()})
 
 
@@ -91,7 +94,7 @@ def event_readings(series: Series, trials: Sequence[ForecastTrial]) -> pd.DataFr
             window = range(max(0, peak - before), min(len(series), peak + after + 1))
             rows += [(variable.name, event, step, readings[step], step == peak) for step in window]
     table = pd.DataFrame(rows, columns=["target", "event", "time", "reading", "peak"])
-    return table.assign(time=series.start + table["time"].astype(int) * series.step)
+    return table.assign(time=series.times_at(table["time"].to_numpy(int)))
 
 
 def event_tables(
@@ -99,10 +102,10 @@ def event_tables(
 ) -> dict[str, pd.DataFrame]:
     """One model's forecasts of those readings, at the shortest, middle and longest horizon."""
     windows = event_readings(series, trials)[["target", "event", "time"]]
-    steps = (windows["time"] - series.start) // series.step
+    steps = series.times.searchsorted(windows["time"])
     every = trials[0].horizons
     horizons = [every[0], every[(len(every) - 1) // 2], every[-1]]
-    origins = steps.to_numpy()[:, None] - horizons
+    origins = steps[:, None] - horizons
     table = pd.concat(
         forecast_table(trial, fold, np.isin(trial.test_origins, origins))
         for trial, fold in zip(trials, cases, strict=True)
@@ -127,7 +130,7 @@ def series_tables(series: Series, trials: Sequence[ForecastTrial]) -> dict[str, 
     targets_first = sorted(series.names, key=lambda name: name not in trials[-1].targets)
     shown = series.select(targets_first[:MOST_VARIABLES])
     pairs = pd.MultiIndex.from_product([shown.names] * 2, names=["variable", "other"])
-    spans = [(trial.fold, series.start + trial.spans.test_start * series.step) for trial in trials]
+    spans = [(trial.fold, series.times[trial.spans.test_start]) for trial in trials]
     tables = {
         "overview": _overview(shown),
         "test_starts": pd.DataFrame(spans, columns=["fold", "time"]).astype({"fold": str}),

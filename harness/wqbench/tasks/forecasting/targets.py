@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from wqbench.core.errors import InputError, suggest
+from wqbench.core.errors import InputError
 from wqbench.core.series import Series
+from wqbench.data.adjusting import find_variable
 from wqbench.protocols.options import Options
 from wqbench.tasks.forecasting.alerts import Alert
 
@@ -18,12 +19,12 @@ class ForecastRequest(NamedTuple):
     @classmethod
     def of(cls, series: Series, options: Options) -> "ForecastRequest":
         alerts = [
-            Alert(_variable(series, name), side, limit)
+            Alert(find_variable(series, name), side, limit)
             for side, limits in {"above": options.above, "below": options.below}.items()
             for name, limit in limits
         ]
         default = [variable.name for variable in series.variables if variable.role == "target"]
-        wanted = {_variable(series, name) for name in options.targets or default}
+        wanted = {find_variable(series, name) for name in options.targets or default}
         wanted |= {alert.target for alert in alerts}
         if not wanted:
             raise InputError(
@@ -34,14 +35,3 @@ class ForecastRequest(NamedTuple):
             v.name for v in series.variables if v.name in wanted or v.role in ("target", "input")
         ]
         return cls(series.select(kept), tuple(name for name in kept if name in wanted), alerts)
-
-
-def _variable(series: Series, name: str) -> str:
-    """The variable that the user means, by its own name or the file's, in any letter case."""
-    columns = series.summary.columns if series.summary else ()
-    known = {c.source.casefold(): c.variable for c in columns if c.variable in series.names}
-    known |= {variable.casefold(): variable for variable in series.names}
-    found = name if name in series.names else known.get(name.strip().casefold())
-    if found is None:
-        raise InputError(f"The data has no variable '{name}'. {suggest(name, series.names)}")
-    return found

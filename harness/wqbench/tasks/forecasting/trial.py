@@ -17,6 +17,7 @@ from wqbench.tasks.base import TimedPrediction, Trial
 from wqbench.tasks.forecasting import calibration, events
 from wqbench.tasks.forecasting.audit import audited_prediction
 from wqbench.tasks.forecasting.folds import Fold
+from wqbench.tasks.forecasting.gaps import after_gaps, longest_silence
 
 MIN_READINGS = 12
 """A variable with fewer readings before the validation span is left out of that fold."""
@@ -119,16 +120,39 @@ class ForecastTrial(Trial):
     def events_happened(self) -> Bools:
         return self.thresholds().crossed(self.truth()[-len(self.test_origins) :])
 
+    def ages(self) -> Floats:
+        """Steps since the last reading that models saw, shaped (origin, target)."""
+        return self.series.select(self.targets).for_models().age()[self.origins]
+
+    def dead(self) -> Bools:
+        """Whether that reading is too old for any interval to be given."""
+        return self.ages() >= longest_silence(self.series, self.protocol.forecasting.staleness)
+
+    def calibration_truth(self) -> Floats:
+        """The truth of forecasts from a fresh reading. Errors after a gap are of another size."""
+        return np.where(self.ages()[:, None] == 0, self.truth(), np.nan)
+
     def calibrate(self, forecast: Forecast) -> calibration.Calibrated:
-        """The forecasts of the test span, calibrated by the protocol's method."""
+        """The forecasts of the test span, calibrated by the protocol's method and for gaps."""
+        gaps = after_gaps(
+            self.series.select(self.targets).for_models(),
+            self.spans.test_start,
+            self.test_origins,
+            np.array(self.horizons),
+            self.protocol.forecasting.staleness,
+        )
+        return replace(self._calibrate_on_errors(forecast), gaps=gaps)
+
+    def _calibrate_on_errors(self, forecast: Forecast) -> calibration.Calibrated:
         method, level = self.protocol.forecasting.calibration, self.protocol.level
         tested = self.origins >= self.spans.test_start - 1
         if method == "none" or not forecast.is_distribution:
             return calibration.uncalibrated(forecast.rows(tested), level)
+        truth = self.calibration_truth()
         if method == "adaptive":
-            return calibration.adaptive(forecast, level, self.truth(), self.origins, self.horizons)
+            return calibration.adaptive(forecast, level, truth, self.origins, self.horizons)
         matured = self.origins[:, None] + self.horizons < self.spans.test_start
-        truth = np.where(matured[..., None], self.truth(), np.nan)[~tested]
+        truth = np.where(matured[..., None], truth, np.nan)[~tested]
         return calibration.STATIC[method](
             forecast.rows(tested), level, forecast.rows(~tested), truth
         )
