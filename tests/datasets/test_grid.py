@@ -80,6 +80,46 @@ def test_a_step_may_be_spelt_in_the_usual_ways(step):
     assert grid(["2021-03-01", "2021-03-02"], step=step).step == pd.Timedelta(days=1)
 
 
+@pytest.mark.parametrize(("name", "how"), [("ph", "mean"), ("rainfall", "sum")])
+@pytest.mark.parametrize(("step", "rule"), [("1d", "D"), ("7d", "W-MON"), ("730.5h", "MS")])
+def test_days_weeks_and_months_are_those_of_the_calendar(step, rule, name, how):
+    times = pd.date_range("2021-02-01", "2021-10-31 23:00", freq="h")
+    readings = pd.Series(np.random.default_rng(0).random(len(times)), times)
+    expected = readings.resample(rule, closed="left", label="left").agg(how)
+    series = grid(times, readings.to_numpy(), step, name)
+    assert series.times.tolist() == expected.index.tolist()
+    np.testing.assert_allclose(series.values[:, 0], expected, atol=1e-9)
+
+
+def test_a_day_that_a_sensor_has_not_finished_has_no_mean():
+    frame = pd.DataFrame(
+        {"ph": 7.0, "flow": 2.0}, pd.date_range("2021-03-01", periods=96, freq="h")
+    )
+    frame.loc["2021-03-03 09:00":, "ph"] = np.nan
+    means = Series.from_frame(frame, step="1d").to_frame()
+    assert means.count().to_dict() == {"ph": 2, "flow": 4}
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.date_range("2001-01-01", periods=200, freq="MS", tz="America/Chicago"),
+        pd.date_range("2001-01-31", periods=200, freq="ME"),
+        pd.date_range("2001-01-01", periods=200, freq="MS") + pd.Timedelta("14D 9h"),
+    ],
+)
+def test_a_monthly_reading_is_stamped_with_its_month(times):
+    series = grid(times)
+    assert series.times.tolist() == pd.date_range("2001-01-01", periods=200, freq="MS").tolist()
+    assert series.values[:, 0].tolist() == list(range(200))
+
+
+def test_a_daily_summary_written_before_midnight_keeps_its_date():
+    series = grid(pd.date_range("2021-03-01 23:59", periods=50))
+    assert series.start == pd.Timestamp("2021-03-01")
+    assert series.values[:, 0].tolist() == list(range(50))
+
+
 def test_an_oversized_grid_and_a_stray_century_are_refused():
     with pytest.raises(InputError, match="limit is 2,000,000"):
         grid(["2021-01-01", "2022-01-01"], step="1s")

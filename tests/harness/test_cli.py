@@ -53,6 +53,7 @@ def test_the_recorded_command_gives_the_same_scores():
     river().rename(columns={"turbidity": "it's murky"}).to_csv("my logger.csv")
     options = {"columns": {"it's murky": "turbidity"}, "below": {"turbidity": 9.5}, "seed": 3}
     options |= {"protocol": "paper", "horizons": ["1-2", "6h"], "only_fold": 1, "stride": 5}
+    options |= {"bounds": {"turbidity": (None, 11.5)}}
     first = run("climatology", Path("my logger.csv"), jobs=0, out="first", **options)
     done = wqbench(*shlex.split(first.record["command"])[1:], "--jobs", "0", "--out", "second")
     assert done.returncode == 0, done.stderr
@@ -93,6 +94,21 @@ def test_forecast_writes_a_table_and_a_chart_but_never_over_its_input():
     assert pd.read_csv("next.csv")["p_below_8"].between(0, 1).sum() == 24
     assert "<svg" in Path("next.chart.svg").read_text()
     assert "overwrite the input" in wqbench(*words, "--out", "river.csv").stderr
+
+
+def test_an_alert_on_a_dead_sensor_exits_with_1_after_writing_the_rest():
+    frame = river()
+    frame.iloc[-200:, 1] = float("nan")
+    frame.to_csv("river.csv")
+    words = "--model persistence --dataset river.csv --below dissolved_oxygen=5 --out next.csv"
+    done = wqbench("forecast", *words.split(), "--bounds", "turbidity=0:")
+    assert done.returncode == 1
+    assert "No chance of dissolved_oxygen below 5" in done.stderr
+    assert "P(below 5)" not in done.stdout
+    for shown in (done.stdout, Path("next.chart.svg").read_text()):
+        assert "no forecast, the sensor is dead" in shown
+    numbers = pd.read_csv("next.csv").groupby("status")[["median", "upper", "p_below_5"]].count()
+    assert numbers.T.to_dict("list") == {"dead": [0, 0, 0], "ok": [24, 24, 0]}
 
 
 def test_classify_gives_the_bayesian_intervals():

@@ -1,13 +1,14 @@
 """What `--bounds` and `--step` do to a series that has been loaded."""
 
-from collections.abc import Mapping
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 
 from wqbench.core.errors import InputError, suggest
 from wqbench.core.series import Series
 from wqbench.data.inspection import summarise
+from wqbench.protocols.validation import Ranges
 
 
 def find_variable(series: Series, name: str) -> str:
@@ -21,11 +22,14 @@ def find_variable(series: Series, name: str) -> str:
     return found
 
 
-def within_bounds(series: Series, bounds: Mapping[str, tuple[float, float]]) -> Series:
+def within_bounds(series: Series, bounds: Ranges) -> Series:
     """Give variables their bounds, and drop the values outside them."""
-    given = {find_variable(series, name): ends for name, ends in bounds.items()}
+    given = {
+        find_variable(series, name): (-inf if low is None else low, inf if high is None else high)
+        for name, (low, high) in bounds.items()
+    }
     variables = tuple(replace(v, bounds=given.get(v.name, v.bounds)) for v in series.variables)
-    low, high = np.array([given.get(name, (-np.inf, np.inf)) for name in series.names]).T
+    low, high = np.array([given.get(name, (-inf, inf)) for name in series.names]).T
     outside = (series.values < low) | (series.values > high)
     summary = series.summary or summarise(series)
     notes = [

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,6 +17,7 @@ from wqbench.data.adjusting import resampled, within_bounds
 from wqbench.plugins.parameters import build, parameters_of
 from wqbench.plugins.registry import Registry
 from wqbench.protocols.options import DataOptions, Options
+from wqbench.protocols.validation import Ranges
 
 FILE_READER = "file"
 """The dataset plugin that a path or a DataFrame is given to."""
@@ -40,7 +41,7 @@ class Source:
     name: str
     dataset: Dataset
     step: str | None = None
-    bounds: dict[str, tuple[float, float]] = field(default_factory=dict)
+    bounds: Ranges | None = None
 
     def load(self) -> Series | Table:
         try:
@@ -63,14 +64,13 @@ class Source:
 def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) -> Source:
     """Resolve a name, a path or data in memory. Nothing is read yet."""
     given = options.given(DataOptions)
-    bounds = given.pop("bounds", {})
     if isinstance(choice, type) and issubclass(choice, Dataset):
         choice = build(choice, choice.__name__, {})
     if isinstance(choice, Series | Table | Dataset):
         name = type(choice).__name__
-        _refuse_unused(name, set(given) - {"step"})
+        _refuse_unused(name, set(given) - {"step", "bounds"})
         dataset = choice if isinstance(choice, Dataset) else InMemory(choice)
-        return Source(name, dataset, options.step, bounds)
+        return Source(name, dataset, options.step, options.bounds)
 
     if isinstance(choice, pd.Series):
         choice = choice.to_frame()
@@ -105,7 +105,7 @@ def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) ->
         if not known:
             raise InputError(f"'{plugin.spec.name}' takes nothing after a colon. Leave that out.")
         settings = {next(iter(known)): json.dumps(identifier)} | settings
-    step = None if "step" in known else given.pop("step", None)
+    step, bounds = (None if key in known else given.pop(key, None) for key in ("step", "bounds"))
     _refuse_unused(name, set(given) - set(known))
     return Source(name, build(cls, plugin.spec.name, settings | given), step, bounds)
 

@@ -88,7 +88,8 @@ def _flags(name: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [flag] * value
     if name == "bounds":
-        words = [f"{key}={low}:{high}" for key, (low, high) in value.items()]
+        spelt = {key: ["" if end is None else end for end in ends] for key, ends in value.items()}
+        words = [f"{key}={low}:{high}" for key, (low, high) in spelt.items()]
     elif name in ("columns", "roles", "above", "below"):
         words = [f"{key}={item}" for key, item in as_pairs(value)]
     else:

@@ -1,6 +1,6 @@
 """What options and YAML files are checked against, and how a mistake in them is worded."""
 
-from math import inf
+from math import inf, isinf
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -25,7 +25,7 @@ def as_pairs(given: Any) -> Any:
 
 
 def _as_range(given: Any) -> Any:
-    """Accept `LOW:HIGH` or a pair. An end that is empty or None is open."""
+    """Accept `LOW:HIGH` or a pair. An end that is empty, None or infinite is open."""
     ends = given.split(":") if isinstance(given, str) else given
     try:
         low, high = ends
@@ -35,7 +35,7 @@ def _as_range(given: Any) -> Any:
         raise ValueError("write it as LOW:HIGH, such as 0:100 or 0:") from None
     if not low < high:
         raise ValueError("the lower bound must come first, and be below the upper")
-    return low, high
+    return tuple(None if isinf(end) else end for end in (low, high))
 
 
 Names = Annotated[list[str], BeforeValidator(_items), Field(min_length=1)]
@@ -43,8 +43,8 @@ Horizon = Annotated[int | str, Field(union_mode="left_to_right")]
 Horizons = Annotated[list[Horizon], BeforeValidator(_items), Field(min_length=1)]
 _by_name = BeforeValidator(lambda given: dict(as_pairs(given)))
 Lookup = Annotated[dict[str, str], _by_name]
-Bound = Annotated[float, Field(allow_inf_nan=True)]
-Ranges = Annotated[dict[str, Annotated[tuple[Bound, Bound], BeforeValidator(_as_range)]], _by_name]
+Range = Annotated[tuple[float | None, float | None], BeforeValidator(_as_range)]
+Ranges = Annotated[dict[str, Range], _by_name]
 Limits = Annotated[list[tuple[str, float]], BeforeValidator(as_pairs)]
 CalibrationMethod = Literal["adaptive", "confidence-level", "scale-factor", "none"]
 Share = Annotated[float, Field(gt=0, lt=1)]

@@ -60,11 +60,12 @@ def _panel(
     median = {"color": BLUE, "point": {"color": BLUE, "size": 12}}
     past = {"color": INK, "strokeWidth": 1.2, "point": {"color": INK, "size": 6}}
     dashed = {"color": VERMILION, "strokeDash": [5, 3]}
-    ahead = [*bands, layer("line", median, x=clock(), y=quantity("median", title))]
-    return chart(
-        forecast,
-        *(ahead if forecast["median"].notna().any() else []),
-        layer("line", past, readings, x=clock(), y=quantity("reading", title)),
-        layer("rule", dashed, pd.DataFrame({"limit": limits}), y=quantity("limit", title)),
-        height=170,
-    ) | {"width": 420, "title": heading(forecast)}
+    layers = [layer("line", past, readings, x=clock(), y=quantity("reading", title))]
+    if forecast["median"].notna().any():
+        layers = [
+            *bands,
+            layer("line", median, x=clock(), y=quantity("median", title)),
+            *layers,
+            layer("rule", dashed, pd.DataFrame({"limit": limits}), y=quantity("limit", title)),
+        ]
+    return chart(forecast, *layers, height=170) | {"width": 420, "title": heading(forecast)}

@@ -11,7 +11,7 @@ from wqbench.tasks.forecasting.alerts import Alert
 from wqbench.tasks.forecasting.outlook.sensors import Status
 
 STATUS_WORDS = {
-    Status.SILENT: "the sensor is silent, and the intervals allow for that",
+    Status.SILENT: "widened for a silent sensor",
     Status.CONSTANT: "the sensor has never changed",
     Status.DEAD: "no forecast, the sensor is dead",
     Status.STUCK: "no forecast, the sensor is stuck",

@@ -23,6 +23,8 @@ VOLATILITY_HALF_LIVES = (12, 200)
 EXAMPLES = 720
 """A month of hours: enough for the tails, and recent enough to be of the same season."""
 FEWEST_EXAMPLES = 20
+RIDGE = 0.02
+"""Over whole days two predictors all but coincide, and must not get huge, opposite slopes."""
 CASES_AT_ONCE = 5000  # each holds all its examples in memory
 
 
@@ -85,7 +87,9 @@ class Sensor:
     @classmethod
     def of(cls, series: Series, training_steps: int) -> "Sensor":
         readings = pd.Series(series.values[:, 0])
-        changes, sizes = readings.diff(), readings.dropna().diff().abs().fillna(0)
+        changes, read = readings.diff(), readings.dropna()
+        # As in a random walk, a change across a gap grows with the root of the gap's length.
+        sizes = (read.diff().abs() / np.sqrt(read.index.diff())).fillna(0)
         short, long = (sizes.ewm(halflife=steps).mean() for steps in VOLATILITY_HALF_LIVES)
         # A coarse sensor can rest for days and still move by one rounding step at any time.
         volatility = short + long + series.head(training_steps).resolution()[0] / 4
@@ -119,7 +123,9 @@ class Sensor:
         errors = changes - examples @ slopes
         batches = np.array_split(known, ceil(len(known) / CASES_AT_ONCE))
         spread = np.concatenate([_latest_quantiles(errors, batch) for batch in batches])
-        change = (cases @ slopes)[:, None] + spread
+        # Errors that overlap in time count as one, and the tails of a few understate the next.
+        independent = np.maximum(np.minimum(known, EXAMPLES) / lead, 2)
+        change = (cases @ slopes)[:, None] + spread * (1 + 2 / independent[:, None])
         return self.readings[last_read, None] + self.volatility[last_read, None] * change
 
     def _examples(self, lead: int) -> tuple[Ints, Ints]:
@@ -157,6 +163,8 @@ def _latest_quantiles(errors: Floats, known: Ints) -> Floats:
 
 
 def _robust_slopes(predictors: Floats, changes: Floats) -> Floats:
-    """Least squares with the largest changes cut off, so that storms do not set the slopes."""
+    """Ridge regression with the largest changes cut off, so that storms do not set the slopes."""
     limit = np.quantile(np.abs(changes), 0.95)
-    return np.linalg.lstsq(predictors, changes.clip(-limit, limit))[0]
+    products = predictors.T @ predictors
+    penalised = products + RIDGE * np.diag(products.diagonal())
+    return np.linalg.lstsq(penalised, predictors.T @ changes.clip(-limit, limit))[0]

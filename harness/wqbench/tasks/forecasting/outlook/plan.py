@@ -72,10 +72,11 @@ def plan_outlook(
     conditions = {name: condition_of(seen.select([name]), staleness) for name in targets}
     live = {name for name in targets if conditions[name].status.has_forecast}
     # Faulty sensors stay in the shared fit, so that a fault does not cost the stored one.
-    shared = _trial(series, targets, horizons, protocol, fit_until)
+    whole = _trial(series, targets, horizons, protocol, fit_until)
+    shared = whole.learnable()
     trials = [shared] if live & set(shared.targets) else []
     for name in sorted(live - set(shared.targets)):
-        if own := _trial_from_first_reading(name, shared, fit_until):
+        if own := _trial_from_first_reading(name, whole, fit_until):
             trials.append(own)
         else:
             conditions[name] = Condition(Status.TOO_FEW_READINGS)
@@ -85,9 +86,9 @@ def plan_outlook(
 def _origin(series: Series, targets: tuple[str, ...]) -> int:
     """The last step at which a water-quality sensor was read, be it a chosen target or not.
 
-    Later rows are empty or hold inputs only, such as a forecast of rain. But if the sensors have died, the
-    origin is the last row that has come to pass. In a file that reaches the present, the clock
-    tells which it is. In an old file, the rows must go on for longer than any forecast does.
+    Later rows are empty or hold inputs only, such as a forecast of rain. But if the sensors have
+    died, the origin is the last row that has come to pass. In a file that reaches the present, the
+    clock tells which it is. In an old file, the rows must go on for longer than any forecast does.
     """
     if np.isnan(series.select(targets).values).all():
         raise InputError(f"There is no reading of {', '.join(targets)}. Choose other --targets.")
@@ -109,24 +110,21 @@ def _trial(
     fitted = _training_steps(series, fit_until, horizons)
     require_room(len(series) - fitted, len(horizons), len(targets), "a later --fit-until")
     spans = Fold.testing(fitted, len(series) + 1, protocol.forecasting.validation_share)
-    return ForecastTrial(0, spans, series, targets, horizons, protocol).learnable()
+    return ForecastTrial(0, spans, series, targets, horizons, protocol)
 
 
 def _trial_from_first_reading(
-    target: str, shared: ForecastTrial, fit_until: str | pd.Timestamp | None
+    target: str, whole: ForecastTrial, fit_until: str | pd.Timestamp | None
 ) -> ForecastTrial | None:
     """The trial of a sensor that the shared fit cannot learn from, if it has readings enough."""
-    read = np.flatnonzero(~np.isnan(shared.series.select([target]).values[:, 0]))
-    later = read[read >= shared.spans.validation_start]
-    needed = training_needed(shared.horizons)
-    if not len(later) or len(shared.series) - later[0] < needed:
+    read = np.flatnonzero(~np.isnan(whole.series.select([target]).values[:, 0]))
+    first = read[read >= whole.spans.validation_start].min(initial=len(whole.series))
+    earliest_fit = first + training_needed(whole.horizons)
+    if earliest_fit > len(whole.series):
         return None
-    series = shared.series.since(later[0])
-    holds = fit_until is not None and later[0] + needed <= shared.spans.test_start
-    trial = _trial(
-        series, (target,), shared.horizons, shared.protocol, fit_until if holds else None
-    )
-    return trial if trial.targets else None
+    until = fit_until if earliest_fit <= whole.spans.test_start else None
+    trial = _trial(whole.series.since(first), (target,), whole.horizons, whole.protocol, until)
+    return learnable if (learnable := trial.learnable()).targets else None
 
 
 def _training_steps(

@@ -14,7 +14,7 @@ from wqbench.core.variables import Variable
 
 SIGNED = re.compile(
     r"temp|dew_?point|°|deg_?[cf]|celsius|redox|anomal|velocity|elevation"
-    r"|(?<![a-z])(orp|eh|stage|level|height|tide)(?![a-z])"
+    r"|(?<![a-z])(air|orp|eh|stage|height|tide)(?![a-z])|(^|water|sea|river|lake).?level"
 )
 """Names and units of quantities whose zero is a convention, and so no floor."""
 COARSE = 4
@@ -24,9 +24,9 @@ RECENT_READINGS = 200
 
 @dataclass(frozen=True, eq=False)
 class Reportable:
-    """Readings lie within `bounds`, a whole number of `step` from `last`. Its last axis is targets.
+    """Readings lie within `bounds`, a whole number of `step` from `last`.
 
-    `step` is NaN in the cells where rounding does not matter.
+    `step` is NaN in the cells where rounding does not matter. The last axis of each is the target.
     """
 
     bounds: Floats

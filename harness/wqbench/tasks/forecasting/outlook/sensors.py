@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from wqbench.core.arrays import Floats
+from wqbench.core.arrays import Floats, Ints
 from wqbench.core.series import DAY, Series
 from wqbench.tasks.forecasting.gaps import longest_silence
 
@@ -15,6 +15,8 @@ SHORTEST_STUCK = 12
 """Fewer equal readings than this are never taken for a fault."""
 USUAL_RUNS, UNUSUAL_LENGTH = 3, 3
 """A run is usual if there were this many as long, and unusual at this many times that length."""
+NEXT_TO_ZERO = 0.02
+"""A reading within this share of the usual one is zero but for the sensor's offset."""
 
 
 class Status(StrEnum):
@@ -60,7 +62,7 @@ def condition_of(sensor: Series, staleness: int) -> Condition:
     return Condition(Status.CONSTANT, run_start) if len(runs) == 1 else Condition(Status.OK, last)
 
 
-def _is_unusual(runs: np.ndarray) -> bool:
+def _is_unusual(runs: Ints) -> bool:
     """Whether the last run of equal readings is far longer than is usual for this sensor.
 
     One earlier fault must not make such runs usual, so the longest few do not count.
@@ -79,4 +81,5 @@ def _rests_on_its_floor(readings: Floats, run: int) -> bool:
     *earlier, arrival = np.abs(np.diff(readings[: len(readings) - run + 1]))
     moves = [move for move in earlier if move > 0]
     is_ordinary = bool(moves) and arrival <= np.quantile(moves, 0.99) * (1 + 1e-9)
-    return bool(is_ordinary and readings[-1] in (0, readings.min()))
+    is_zero = abs(readings[-1]) <= NEXT_TO_ZERO * np.median(np.abs(readings))
+    return bool(is_ordinary and (is_zero or readings[-1] == readings.min()))
