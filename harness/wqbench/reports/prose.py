@@ -118,7 +118,7 @@ def _gain(results: RunResults) -> str:
     record, leader = results.record, results.leaderboard.iloc[0]
     reference, significance = record["reference"], record["protocol"]["significance"]
     if leader["model"] == reference:
-        return f"No ranked model improves on {reference}."
+        return f"No ranked model improves on {reference} on average."
     metric = METRIC_NAMES[record["ranked_by"]]
     gain = f"Its {metric} is {leader['skill']:.1%} lower than that of {reference}"
     if leader["p_reference"] >= significance:
