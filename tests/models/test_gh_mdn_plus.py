@@ -72,7 +72,7 @@ def test_the_regression_ignores_spikes_and_can_carry_on_where_it_stopped():
     goals = design @ [[1.0], [-2.0], [0.0]] + 0.1 * rng.standard_cauchy((3000, 1))
     whole, resumed = (OnlineRidge.blank(np.ones(3), np.array([4])) for _ in range(2))
     forecasts = whole.forecasts(design, goals, 4, refit_times(3000, 2000))
-    np.testing.assert_allclose(whole.path[-1, :, :, 0], [[1, -2, 0]] * 2, atol=0.08)
+    np.testing.assert_allclose(whole.slopes[-1, :, :, 0], [[1, -2, 0]] * 2, atol=0.08)
     resumed.forecasts(design[:2000], goals[:2000], 4, refit_times(2000, 2000))
     np.testing.assert_equal(resumed.forecasts(design, goals, 4, refit_times(3000, 2000)), forecasts)
 
@@ -83,7 +83,7 @@ def test_a_spike_among_the_first_rows_leaves_the_regression_robust():
     goals[10::170] = 1e6
     regression = OnlineRidge.blank(np.ones(2), np.array([1]))
     regression.forecasts(design, goals, 1, refit_times(1000, 1000))
-    np.testing.assert_allclose(regression.path[-1, :, :, 0], [[1, -2]] * 2, atol=0.25)
+    np.testing.assert_allclose(regression.slopes[-1, :, :, 0], [[1, -2]] * 2, atol=0.25)
 
 
 @pytest.fixture(scope="module")
@@ -163,7 +163,7 @@ def floods():
 def test_another_variable_tells_how_high_an_excursion_will_go(floods):
     signals, heights = floods
     first_hours = np.arange(1594, STEPS, 100)
-    guesses = (Autoregression({}).height(signals, 0), signals.excursion.height[:, 0])
+    guesses = (Autoregression({}).excursion_height(signals, 0), signals.excursion_height[:, 0])
     helped, alone = (
         np.abs(np.log(guess[first_hours] * signals.units.change[0] / heights[first_hours])).mean()
         for guess in guesses

@@ -1,4 +1,14 @@
-"""wqbench's own forecasters."""
+"""wqbench's own forecasters. `model.py` runs the stages of gh-mdn-plus, in this order:
+
+signals.py         each variable's level, daily profile, volatility and excursions
+regressors.py      the terms of the linear forecast
+autoregression.py  that forecast, by the online regression in ridge.py
+baseline.py        its errors, and their expected size
+features.py        what the network is told, by name
+examples.py        those features as arrays, which batches.py turns into tensors
+network.py         a gated mixture of the baseline's error, scored in mixture.py
+rounding.py        its quantiles as values that the sensor can report
+"""
 
 from wqbench import Spec
 

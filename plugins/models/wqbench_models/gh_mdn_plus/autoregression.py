@@ -1,27 +1,27 @@
-"""The baseline: robust linear forecasts of the change, refitted as their errors mature.
+"""The baseline's regressions: robust linear forecasts of the change, refitted as errors mature.
 
 Every forecast, in the training span too, comes from slopes fitted to earlier steps alone. So the
 network that corrects it learns from errors as large as those it will meet.
 """
 
-from collections.abc import Iterator
 from dataclasses import fields
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy.signal import lfilter
 
 from wqbench import Arrays, Floats, Ints
-from wqbench_models.gh_mdn_plus.filters import recent
+from wqbench_models.gh_mdn_plus.regressors import regressors
 from wqbench_models.gh_mdn_plus.ridge import OnlineRidge, refit_times
 from wqbench_models.gh_mdn_plus.signals import Signals
-from wqbench_models.neural.inputs import DAY, lagged
 
-YEAR = 365.25 * DAY
-TIDES = ((12.42, 48), (12.42, 240), (25.82, 240), (6.21, 96))  # M2, O1, M4: period, half-life
-BANDS = (2, 9)  # near, middle and far horizons each share one regression's sums
+BAND_STARTS = (2, 9)  # near, middle and far horizons each share one regression's sums
+TRIM_AT, TRIM_HALF_LIFE = 5, 500  # a term is cut at this many times its recent size
+
+HEIGHT_PENALTY = 0.02  # light, as excursions give few rows
+TYPICAL_LOG_HEIGHT = 3  # centres the power law's terms
+CORRECTION_STEPS = 3  # after these, the power law counts half as much against the excursion's mean
+HEIGHT_RATIOS = (0.2, 5)  # a reading further than this from the excursion's mean is an outlier
 
 
 class Autoregression:
@@ -32,7 +32,7 @@ class Autoregression:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        names = {key.rpartition("/")[0] for key in arrays if key.endswith("/path")}
+        names = {key.rpartition("/")[0] for key in arrays if key.endswith("/slopes")}
         parts = [field.name for field in fields(OnlineRidge)]
         return cls(
             {name: OnlineRidge(*(arrays[f"{name}/{part}"] for part in parts)) for name in names}
@@ -47,113 +47,58 @@ class Autoregression:
 
     def forecasts(self, signals: Signals, column: int, changes: Floats, horizons: Ints) -> Floats:
         """Of `changes` (step, horizon), by a short and a long memory: (2, step, horizon)."""
-        scale = signals.volatility[:, column, None]
-        terms, penalties = map(np.array, zip(*_terms(signals, column), strict=True))
-        design = np.ascontiguousarray(_trimmed(terms / scale.T).T)
-        goals = np.where(signals.age[:, column, None] == 0, changes / scale, np.nan)
+        volatility = signals.volatility[:, column, None]
+        terms, penalties = regressors(signals, column)
+        design = np.ascontiguousarray(_trimmed(terms / volatility.T).T)
+        goals = np.where(signals.age[:, column, None] == 0, changes / volatility, np.nan)
         refits = _refits(signals)
 
-        forecasts, bands = [], np.digitize(horizons, BANDS)
+        forecasts, bands = [], np.digitize(horizons, BAND_STARTS)
         for band in np.unique(bands):
-            own = horizons[bands == band]
+            in_band = bands == band
             regression = self.regressions.setdefault(
-                f"{column}/{band}", OnlineRidge.blank(penalties, own)
+                f"{column}/{band}", OnlineRidge.blank(penalties, horizons[in_band])
             )
             forecasts.append(
-                regression.forecasts(design, goals[:, bands == band], own.max(), refits)
+                regression.forecasts(design, goals[:, in_band], horizons[in_band].max(), refits)
             )
-        return np.concatenate(forecasts, axis=-1) * scale
+        return np.concatenate(forecasts, axis=-1) * volatility
 
-    def height(self, signals: Signals, column: int) -> Floats:
+    def excursion_height(self, signals: Signals, column: int) -> Floats:
         """How far above its median the target will be next, if its excursion goes on.
 
         At first the excursion's own mean rests on few readings. It is corrected by a power law
         in every variable's height, as a rating curve ties turbidity to flow.
         """
-        length, heights, _ = signals.excursion
-        columns = [column, *signals.companions(column)]
-        away, height = signals.away[:, columns], heights[:, column]
-        logs = away * (np.log1p(np.abs(heights[:, columns])) - 3)
-        design = np.hstack([away, logs]) * 3 / (3 + length[:, [column]])
-        reached = np.diff(signals.adjusted[:, column], append=np.nan)
-        reached -= signals.to_medians[1][:, column]
-        goes_on = (np.roll(length[:, column], -1) > 1) & (height != 0)
-        goals = np.log((reached / np.where(goes_on, height, np.nan)).clip(0.2, 5))
+        target, columns = signals.of_variable(column), [column, *signals.companions(column)]
+        length, height = target.excursion_length, target.excursion_height
+        in_excursion = signals.in_excursion[:, columns]
+        log_heights = np.log1p(np.abs(signals.excursion_height[:, columns])) - TYPICAL_LOG_HEIGHT
+        terms = np.hstack([in_excursion, in_excursion * log_heights])
+        design = terms * CORRECTION_STEPS / (CORRECTION_STEPS + length[:, None])
+
+        next_height = np.diff(target.deseasonalised, append=np.nan) - target.to_4_day_median
+        goes_on = (np.roll(length, -1) > 1) & (height != 0)
+        log_ratios = np.log((next_height / np.where(goes_on, height, np.nan)).clip(*HEIGHT_RATIOS))
+
+        penalties = np.full(design.shape[1], HEIGHT_PENALTY)
         regression = self.regressions.setdefault(
-            f"{column}/height", OnlineRidge.blank(np.full(design.shape[1], 0.02), np.array([1]))
+            f"{column}/height", OnlineRidge.blank(penalties, horizons=np.array([1]))
         )
-        corrections = regression.forecasts(design, goals[:, None], 1, _refits(signals))
-        return height * np.exp(corrections.mean(axis=0)[:, 0].clip(-1, 1))
+        by_memory = regression.forecasts(design, log_ratios[:, None], 1, _refits(signals))
+        log_correction = by_memory.mean(axis=0)[:, 0].clip(-1, 1)  # a factor of e at most
+        return height * np.exp(log_correction)
 
 
 def _refits(signals: Signals) -> list[int]:
-    times = refit_times(signals.first + len(signals.level), signals.units.steps)
+    times = refit_times(signals.first + len(signals.series), signals.units.training_steps)
     return [max(0, time - signals.first) for time in times]
 
 
 def _trimmed(terms: Floats) -> Floats:
-    """Each term cut at five times its recent size, so that a spike is not extrapolated."""
-    keep = 0.5 ** (1 / 500)
-    weight_so_far = 1 - keep ** np.arange(1, terms.shape[1] + 1)
-    limit = lfilter([1 - keep], [1, -keep], np.abs(terms)) * (5 / weight_so_far) + 1e-3
+    """Terms (term, step) with their spikes cut off, so that a spike is not extrapolated."""
+    kept = 0.5 ** (1 / TRIM_HALF_LIFE)
+    weight_so_far = 1 - kept ** np.arange(1, terms.shape[1] + 1)
+    limit = lfilter([1 - kept], [1, -kept], np.abs(terms)) * (TRIM_AT / weight_so_far)
+    limit += 1e-3  # lets a term that has always been zero begin to move
     return terms.clip(-limit, limit)
-
-
-def _terms(signals: Signals, column: int) -> Iterator[tuple[Floats, float]]:
-    """Each regressor, with the relative strength of its ridge penalty."""
-    cycle, level = signals.cycle, signals.level[:, column]
-    lags = {*range(5), *(cycle * n // 12 for n in range(3, 12)), *range(cycle - 2, cycle + 3)}
-    for near, far in pairwise(sorted(lag for lag in lags if lag >= 0)):
-        yield lagged(level, near) - lagged(level, far), 0.1 if far <= 3 else 1
-    for days in ((1,), (2, 3), (4, 5, 6, 7)):
-        yield np.mean([lagged(level, day * cycle) for day in days], axis=0) - level, 1
-
-    adjusted = signals.adjusted[:, column]
-    calm = adjusted + signals.away[:, column] * signals.to_medians[1][:, column]
-    yield from ((recent(calm, half_life) - adjusted, 1) for half_life in (6, 24, 96))
-    yield from ((distance[:, column], 1) for distance in signals.to_medians)
-    for profile in signals.profiles:
-        for lead in sorted({1, *(max(1, cycle // part) for part in (8, 4, 2, 1))}):
-            yield lagged(profile[:, column], cycle - lead) - lagged(profile[:, column], cycle), 1
-
-    yield from ((wave, 1) for wave in _calendar(signals, column))
-    yield from ((wave, 2) for wave in _waves(signals, column))
-    for other in signals.companions(column):
-        yield from ((term, 15) for term in _borrowed(signals, column, other))
-
-
-def _calendar(signals: Signals, column: int) -> Iterator[Floats]:
-    """The harmonics of the day and the year, and a constant."""
-    series, cycle = signals.series, signals.cycle
-    turns = (signals.first + np.arange(len(series))[:, None]) / [
-        cycle,
-        cycle / 2,
-        YEAR / series.step,
-    ]
-    calendar = np.exp(2j * np.pi * turns).T * signals.slow[:, column]
-    yield from (*calendar.real, *calendar.imag, signals.slow[:, column])
-
-
-def _waves(signals: Signals, column: int) -> Iterator[Floats]:
-    """The daily and tidal waves lately seen in the changes."""
-    cycle, per_hour = signals.cycle, pd.Timedelta(hours=1) / signals.series.step
-    daily = [(cycle, 2 * cycle), (cycle, 10 * cycle), (cycle / 2, 4 * cycle)]
-    changes = signals.tamed(signals.change)[:, column]
-    for period, half_life in daily + [(hours * per_hour, life * per_hour) for hours, life in TIDES]:
-        keep = 0.5 ** (1 / half_life)
-        wave = lfilter([1 - keep], [1, -keep * np.exp(2j * np.pi / period)], changes)
-        yield from (wave.real, wave.imag)
-
-
-def _borrowed(signals: Signals, column: int, other: int) -> Floats:
-    """Another variable's recent moves, in the target's units.
-
-    The way back from an excursion is left out: it would dwarf the volatility, which is calm again.
-    """
-    level, away = signals.level[:, other], 1.0 * signals.away[:, other]
-    moves = [
-        np.where(lagged(away, steps) > away, 0, level - lagged(level, steps))
-        for steps in (1, 4, signals.cycle)
-    ]
-    ratio = signals.volatility[:, column] / signals.volatility[:, other]
-    return ratio * np.array([*moves, signals.to_medians[0][:, other]])

@@ -1,4 +1,7 @@
-"""One target's linear forecast, and what is known at each step about its errors."""
+"""One target's linear forecast, and what is known at each step about its errors.
+
+Half-lives are in steps. The small numbers added to sizes keep a stuck sensor's above zero.
+"""
 
 import numpy as np
 
@@ -7,41 +10,60 @@ from wqbench_models.gh_mdn_plus.autoregression import Autoregression
 from wqbench_models.gh_mdn_plus.filters import recent
 from wqbench_models.gh_mdn_plus.signals import Signals
 
+FAST, MEDIUM, SLOW = 1.5, 12, 72  # half-lives of the sizes of one-step errors
+NOISE_SHARES = (0.3, 0.5, 0.2)  # of those three
+FLOOR_HALF_LIFE = 200  # a tenth of the size over this memory keeps a lull from shrinking them
+GROWTH_HALF_LIFE = 300
+
 
 class Baseline:
-    """Arrays shaped (step, horizon) or (step,), in the units of `signals`. Horizon 1 is first.
+    """Arrays shaped (step, horizon) or (step,), in the units of `signals`. Horizon 1 is first."""
 
-    `changes` and `errors` look ahead, so only `matured` may turn them into features. `noise` is
-    the recent size of one-step errors, and `scale` the size expected at each horizon. `calm` is
-    their size outside excursions, and `height` is where an excursion is expected to go on.
-    """
+    changes: Floats
+    """What is to be forecast. It looks ahead, so only `matured` may turn it into features."""
+    by_short_memory: Floats
+    by_long_memory: Floats
+    expected: Floats
+    """The forecast of `changes`: the mean of those two."""
+    errors: Floats
+    """Its errors, which look ahead too."""
+    excursion_height: Floats
+    """How far above its median the target is expected next, if its excursion goes on."""
+    shocks: Floats
+    """The one-step error that each step revealed."""
+    noise: Floats
+    """The recent size of shocks: a blend of `fast_noise`, `medium_noise` and `slow_noise`."""
+    calm_noise: Floats
+    """Their size outside excursions."""
+    growth: Floats
+    """How many times the noise each horizon's errors have lately been."""
+    scale: Floats
+    """The size of error expected at each horizon, which is the network's unit."""
 
     def __init__(
-        self, signals: Signals, column: int, horizons: Ints, linear: Autoregression, staleness: int
+        self,
+        signals: Signals,
+        column: int,
+        horizons: Ints,
+        regressions: Autoregression,
+        staleness: int,
     ) -> None:
-        self.column = column
-        self.horizons = horizons = np.union1d(horizons, 1)
+        self.column, self.signals = column, signals.of_variable(column)
+        self.horizons = np.union1d(horizons, 1)
         self.series = signals.series.select([signals.series.names[column]])
-        readings = self.series.ahead(tuple(horizons), staleness)[..., 0]
-        self.changes = readings / signals.units.change[column] - signals.now[:, column, None]
-        self.short, self.long = linear.forecasts(signals, column, self.changes, horizons)
-        self.expected = (self.short + self.long) / 2
-        self.errors = self.changes - self.expected
-        self.height = linear.height(signals, column)
+        self.unit = signals.units.change[column]
 
-        self.shocks = np.append(0, self.errors[:-1, 0])
-        sizes = np.abs(np.append(1, self.shocks[1:]))
-        floor = recent(sizes, 200) / 10 + 0.02
-        self.shock_sizes = [recent(sizes, half_life) + floor for half_life in (1.5, 12, 72)]
-        self.noise = np.average(self.shock_sizes, axis=0, weights=(0.3, 0.5, 0.2))
-        calm = np.where(signals.disturbed[:, column], np.nan, sizes)
-        self.calm = recent(calm, 72) * 1.1 + 0.02
-
-        ratios = self.matured(
-            np.minimum(np.abs(self.errors) / self.noise[:, None], 8 * horizons**0.75)
+        readings = self.series.ahead(tuple(self.horizons), staleness)[..., 0]
+        self.changes = readings / self.unit - self.signals.reading[:, None]
+        self.by_short_memory, self.by_long_memory = regressions.forecasts(
+            signals, column, self.changes, self.horizons
         )
-        ratios[0] = np.sqrt(horizons)  # a random walk's, until errors have matured
-        self.growth = recent(ratios, 300) + 0.1
+        self.expected = (self.by_short_memory + self.by_long_memory) / 2
+        self.errors = self.changes - self.expected
+        self.excursion_height = regressions.excursion_height(signals, column)
+
+        self._measure_noise()
+        self._measure_growth()
         self.scale = self.noise[:, None] * self.growth
 
     def matured(self, errors: Floats) -> Floats:
@@ -51,6 +73,24 @@ class Baseline:
             moved[horizon:, column] = errors[:-horizon, column]
         return moved
 
-    def miss(self, forecast: Floats | float, half_life: float) -> Floats:
+    def recent_miss(self, forecast: Floats | float, half_life: float) -> Floats:
         """The recent absolute error of a forecast of `changes`, in units of `scale`."""
         return recent(self.matured(np.abs(self.changes - forecast)), half_life) / self.scale + 0.05
+
+    def _measure_noise(self) -> None:
+        self.shocks = np.append(0, self.errors[:-1, 0])
+        sizes = np.abs(self.shocks)
+        sizes[0] = 1  # the averages start from a typical change
+        floor = recent(sizes, FLOOR_HALF_LIFE) / 10 + 0.02
+        noises = [recent(sizes, half_life) + floor for half_life in (FAST, MEDIUM, SLOW)]
+        self.fast_noise, self.medium_noise, self.slow_noise = noises
+        self.noise = np.average(noises, axis=0, weights=NOISE_SHARES)
+        calm_sizes = np.where(self.signals.disturbed, np.nan, sizes)
+        self.calm_noise = recent(calm_sizes, SLOW) * 1.1 + 0.02  # with a floor like the others'
+
+    def _measure_growth(self) -> None:
+        # Errors grow faster than a random walk's and slower than a trend's. Far more is a spike.
+        largest = 8 * self.horizons**0.75
+        ratios = self.matured(np.minimum(np.abs(self.errors) / self.noise[:, None], largest))
+        ratios[0] = np.sqrt(self.horizons)  # a random walk's, until errors have matured
+        self.growth = recent(ratios, GROWTH_HALF_LIFE) + 0.1

@@ -1,4 +1,4 @@
-"""Features as tensors, whole or in training batches."""
+"""Examples as tensors, whole or in training batches."""
 
 from collections.abc import Iterator
 
@@ -7,19 +7,25 @@ import pandas as pd
 import torch
 
 from wqbench import Floats, Ints
-from wqbench_models.gh_mdn_plus.features import Features
+from wqbench_models.gh_mdn_plus.examples import Examples
 from wqbench_models.gh_mdn_plus.network import Batch
 from wqbench_models.neural.segments import as_tensor
 
 BATCH_SIZE = 128
-MIRRORED = 0.45
+MIRRORED_SHARE = 0.45
+IMPORTANCE_POWER = 0.4  # of a cell's scale
+MOST_IMPORTANCE = 10
+IMPORTANCE_PER_REPEAT = 1.5
 MOST_REPEATS = 4
 
 
-def tensors(found: Features, horizons: Ints, picks: Ints, device: str) -> Batch:
-    """The network's inputs at every origin."""
-    extra = {"horizon": horizons[picks].astype(float), "side": np.ones(len(picks))}
-    batch = {name: as_tensor(values, device) for name, values in (found.inputs | extra).items()}
+def tensors(examples: Examples, horizons: Ints, picks: Ints, device: str) -> Batch:
+    """The network's inputs. `picks` (origin, horizon) are the examples' positions in `horizons`."""
+    arrays = examples.inputs | {
+        "steps_ahead": horizons[picks].astype(float),
+        "orientation": np.ones(len(picks)),
+    }
+    batch = {name: as_tensor(values, device) for name, values in arrays.items()}
     return batch | {"picks": torch.tensor(picks, device=device)}
 
 
@@ -28,42 +34,46 @@ def rows_of(batch: Batch, rows: torch.Tensor) -> Batch:
 
 
 class Batches:
-    """Shuffled origins that have a label. Some are turned upside down, and `side` says which.
+    """Shuffled origins that have a label. Some are upside down, with an `orientation` of -1.
 
     The network then learns a rule for rises from falls too, and can still tell them apart.
     """
 
-    def __init__(self, found: Features, horizons: Ints, picks: Ints, device: str) -> None:
-        importance = _importance(found, picks)
+    def __init__(self, examples: Examples, horizons: Ints, picks: Ints, device: str) -> None:
+        importance = _importance(examples, picks)
         # Events are rare and weigh much, so their origins come up more often, each time lighter.
-        repeats = (importance.max(axis=(1, 2)) // 1.5).clip(1, MOST_REPEATS).astype(int)
+        repeats = importance.max(axis=(1, 2)) // IMPORTANCE_PER_REPEAT
+        repeats = repeats.clip(1, MOST_REPEATS).astype(int)
         labelled = np.flatnonzero(importance.any(axis=(1, 2)))
         self.rows = torch.tensor(labelled.repeat(repeats[labelled]), device=device)
-        self.all = tensors(found, horizons, picks, device) | {
-            "labels_signed": as_tensor(np.nan_to_num(found.labels), device),
+        self.all = tensors(examples, horizons, picks, device) | {
+            "labels_signed": as_tensor(np.nan_to_num(examples.labels), device),
             "importance": as_tensor(importance / np.sqrt(repeats)[:, None, None], device),
         }
 
     def __iter__(self) -> Iterator[Batch]:
-        full = max(1, len(self.rows) // BATCH_SIZE) * BATCH_SIZE
-        for rows in self.rows[torch.randperm(len(self.rows))[:full]].split(BATCH_SIZE):
+        in_full_batches = max(1, len(self.rows) // BATCH_SIZE) * BATCH_SIZE
+        shuffled = self.rows[torch.randperm(len(self.rows))[:in_full_batches]]
+        for rows in shuffled.split(BATCH_SIZE):
             batch = rows_of(self.all, rows)
-            side = batch["side"].masked_fill_(torch.rand_like(batch["side"]) < MIRRORED, -1)
+            orientation = batch["orientation"]
+            orientation.masked_fill_(torch.rand_like(orientation) < MIRRORED_SHARE, -1)
             for name, values in batch.items():
                 if name.endswith("_signed"):
-                    values *= side.view(-1, *[1] * (values.ndim - 1))
+                    values *= orientation.view(-1, *[1] * (values.ndim - 1))
             yield batch
 
 
-def _importance(found: Features, picks: Ints) -> Floats:
+def _importance(examples: Examples, picks: Ints) -> Floats:
     """Each label's weight: 0 if unknown, and 1 on average for each target and horizon.
 
     The ranking weighs a cell by its scale. A root of that keeps one flood from ruling the fit.
     """
-    scales = np.where(np.isnan(found.labels), np.nan, found.scale).reshape(picks.size, -1)
+    scales = np.where(np.isnan(examples.labels), np.nan, examples.scale).reshape(picks.size, -1)
 
-    def relative(table: pd.DataFrame) -> pd.DataFrame:
+    def over_horizon_mean(table: pd.DataFrame) -> pd.DataFrame:
         return table / table.groupby(picks.ravel()).transform("mean")
 
-    weights = relative((relative(pd.DataFrame(scales)) ** 0.4).clip(upper=10))
-    return weights.fillna(0).to_numpy().reshape(found.labels.shape)
+    weights = over_horizon_mean(pd.DataFrame(scales)) ** IMPORTANCE_POWER
+    weights = over_horizon_mean(weights.clip(upper=MOST_IMPORTANCE))
+    return weights.fillna(0).to_numpy().reshape(examples.labels.shape)

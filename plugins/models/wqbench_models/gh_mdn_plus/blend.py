@@ -22,8 +22,8 @@ RECIPES = np.array(
     ]
 )
 PRIOR = np.array([0.3, 0.4, 0.1, 0.18, 0.02])
-EAGERNESS = 0.7
-JUDGED = slice(2, -1, 2)  # every other level is enough to compare recipes
+LEARNING_RATE = 0.7  # the log weight that a recipe loses per standard error of regret
+JUDGED_LEVELS = slice(2, -1, 2)  # every other level is enough to compare recipes
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Blend(Forecaster):
             [_quantiles(member.predict(history, origins)) for member in self.members]
         )
         truth = targets.ahead(self.horizons, self.staleness)[origins]
-        blends = np.tensordot(RECIPES, quantiles[..., JUDGED], 1)
+        blends = np.tensordot(RECIPES, quantiles[..., JUDGED_LEVELS], 1)
         losses = np.stack(
             [_pinball(as_readings(each, targets, origins), truth) for each in blends], axis=-1
         )
@@ -68,7 +68,7 @@ def _quantiles(forecast: Forecast) -> Floats:
 
 def _pinball(quantiles: Floats, truth: Floats) -> Floats:
     """Half the CRPS, near enough: the quantile loss summed over the levels. 0 without a truth."""
-    levels, errors = LEVELS[JUDGED], truth[..., None] - quantiles
+    levels, errors = LEVELS[JUDGED_LEVELS], truth[..., None] - quantiles
     return np.nan_to_num((errors * (levels - (errors < 0))) @ np.gradient(levels))
 
 
@@ -85,6 +85,7 @@ def _recipe_weights(losses: Floats, origins: Ints, horizons: tuple[int, ...]) ->
         sums = np.cumsum(np.concatenate([0 * values[:1], values]), axis=0)
         return sums[matured, np.arange(len(horizons))]
 
+    # Errors h steps ahead overlap, so they are worth less as evidence.
     overlap = np.sqrt(horizons)[:, None, None]
-    evidence = total(regrets) / np.sqrt(overlap * total(noise) + 1e-18)
-    return softmax(np.log(PRIOR) - EAGERNESS * evidence, axis=-1)
+    evidence = total(regrets) / np.sqrt(overlap * total(noise) + 1e-18)  # 0 before any loss
+    return softmax(np.log(PRIOR) - LEARNING_RATE * evidence, axis=-1)

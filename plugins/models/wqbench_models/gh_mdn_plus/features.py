@@ -1,10 +1,10 @@
-"""What the network is told at each origin, nearly all of it relative to recent errors.
+"""What the network is told, by name. benchmarks/feature_importance.py measures what each earns.
 
-Features come in pairs of lists: signed ones, which change sign if the series is turned upside
-down, and plain ones. None is a level or a date, which a network would learn by heart.
+Nearly every feature is relative to recent changes or errors. None is a level or a date, which a
+network would learn by heart. The factors and offsets only bring a feature to about unit size near
+zero. A number in a name is a count of steps: a lag, a span or a half-life.
 """
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,179 +13,235 @@ import pandas as pd
 from wqbench import Floats, Ints
 from wqbench_models.gh_mdn_plus.baseline import Baseline
 from wqbench_models.gh_mdn_plus.filters import recent, recent_at_phase
-from wqbench_models.gh_mdn_plus.rounding import sensor_grid
 from wqbench_models.gh_mdn_plus.signals import Signals
-from wqbench_models.neural.inputs import clock, lagged, squash
+from wqbench_models.neural.inputs import clock, lagged
 
-LONGEST_SPELL = 24
-"""Steps beyond which one gap or excursion is as long as another, to the network."""
-Parts = dict[str, Floats]
-Index = tuple[Ints, Ints]
+LONGEST_SPELL = 24  # steps beyond which one gap or excursion is as long as another
+LEAST_MOVE = 1e-9  # less is the arithmetic's rounding, not the sensor's
+SEASON_HALF_LIFE = 1000
+LARGEST_ERROR = 4  # in units of the scale; one spike must not rule the averages of errors
+SAME_HOUR_DAYS = 5  # the half-life of errors at one time of day
+
+Named = dict[str, Floats]
 
 
 class Features(NamedTuple):
-    """Arrays by name. `station…` are (origin, feature), `own…` are (origin, target, feature),
-    and the others (origin, horizon, target) or that with a feature axis.
+    """`signed` ones change sign if the series is turned upside down, and `unsigned` ones do not."""
 
-    `inputs` go to the network, and in its units a reading is `base + scale × label`.
-    """
-
-    inputs: Parts
-    base: Floats
-    scale: Floats
-    labels: Floats
+    signed: Named
+    unsigned: Named
 
 
-def features(
-    signals: Signals, baselines: Iterable[Baseline], origins: Ints, horizons: Ints
-) -> Features:
-    """For each baseline's target, at the `horizons` wanted at each origin: (origin, horizon)."""
-    each = [_target(signals, baseline, origins, horizons) for baseline in baselines]
-    parts = {
-        name: np.stack([part[name] for part in each], axis=1 if name.startswith("own") else 2)
-        for name in each[0]
+def station_features(signals: Signals) -> Features:
+    """The main facts about every variable, and the clock. Each is shaped (step, column)."""
+    level, volatility = signals.level, signals.volatility
+    day = signals.cycle * signals.series.step
+    signed = {
+        # Each variable's latest change.
+        "all_change": signals.change / volatility,
+        # Each variable's change over four steps.
+        "all_change_over_4": (level - lagged(level, 4)) / volatility / 3,
+        # Each variable's way back to its median of the last day.
+        "all_to_day_median": signals.to_day_median / signals.slow_volatility / 4,
     }
-    base, scale, labels = (parts.pop(name) for name in ("base", "scale", "labels"))
-    return Features(parts | _station(signals, origins), base, scale, labels)
-
-
-def _station(signals: Signals, origins: Ints) -> Parts:
-    """The time of day, and the main facts about every variable."""
-    level, day = signals.level, signals.cycle * signals.series.step
-    signed = [
-        signals.change / signals.volatility,
-        (level - lagged(level, 4)) / signals.volatility / 3,
-        signals.to_medians[0] / signals.slow / 4,
-    ]
-    plain = [np.log(signals.fast / signals.slow), clock(signals.series, day, day / 2)]
-    return {
-        "station_signed": squash(np.hstack(signed)[origins]),
-        "station": squash(np.hstack(plain)[origins]),
+    unsigned = {
+        # How much livelier than usual each variable is.
+        "all_liveliness": np.log(signals.fast_volatility / signals.slow_volatility),
+        # Sines and cosines of the day and the half day.
+        "time_of_day": clock(signals.series, day, day / 2),
     }
+    return Features(signed, unsigned)
 
 
-def _target(signals: Signals, baseline: Baseline, origins: Ints, horizons: Ints) -> Parts:
-    column, at = baseline.column, (origins[:, None], np.searchsorted(baseline.horizons, horizons))
-    unit = signals.units.change[column]
-    base = unit * (signals.now[origins, column, None] + baseline.expected[at])
-    scale = unit * baseline.scale[at]
-    grid = sensor_grid(baseline.series.values[:, 0])
-    own_signed, own = _own(signals, column, baseline, grid / unit)
-    return _ahead(signals, column, baseline, at) | {
-        "own_signed": _table([feature[origins] for feature in own_signed]),
-        "own": _table([feature[origins] for feature in own]),
-        "grid": grid[origins, None] / scale,
-        "last_signed": (baseline.series.filled(signals.units.centre[column])[origins] - base)
-        / scale,
-        "base": base,
-        "scale": scale,
-        "labels": baseline.errors[at] / baseline.scale[at],
-    }
-
-
-def _own(
-    signals: Signals, column: int, baseline: Baseline, grid: Floats
-) -> tuple[list[Floats], list[Floats]]:
-    """The target's recent path, errors, gaps and rounding."""
-    level, change, age, now, volatility, slow = (
-        values[:, column]
-        for values in (
-            signals.level,
-            signals.change,
-            signals.age,
-            signals.now,
-            signals.volatility,
-            signals.slow,
-        )
-    )
+def target_features(signals: Signals, baseline: Baseline, grid: Floats) -> Features:
+    """One target's recent path, errors, gaps and rounding step. Each is shaped (step,)."""
+    target = baseline.signals
+    level, change, volatility = target.level, target.change, target.volatility
     shocks, noise = np.nan_to_num(baseline.shocks), baseline.noise
-    steps, moved = np.arange(len(level)), np.abs(change) > 1e-9
+    steps, moved = np.arange(len(level)), np.abs(change) > LEAST_MOVE
     last_move = np.maximum.accumulate(np.where(moved, steps, 0))
-    windows = (pd.Series(level).rolling(days * signals.cycle, min_periods=1) for days in (1, 7))
-    ranges = [(window.min().to_numpy(), window.max().to_numpy()) for window in windows]
-    anomaly = now - recent(now, 1000)
-    length, _, depth = signals.excursion
-    signed = [
-        *(lagged(change, lag) / volatility for lag in range(3)),
-        *((level - lagged(level, lag)) / volatility / lag**0.5 for lag in (6, 12, signals.cycle)),
-        *(lagged(shocks, lag) / noise for lag in range(3)),
-        *(recent(shocks, half_life) / noise * half_life**0.5 for half_life in (3, 12)),
-        *((recent(level, half_life) - level) / volatility for half_life in (2, 6)),
-        *(distance[:, column] / volatility / 2 for distance in signals.to_medians),
-        *(3 * (2 * level - high - low) / (high - low + volatility) for low, high in ranges),
-        np.sign(change[last_move]),
-        depth[:, column] / 3,
-    ]
-    plain = [
-        *(np.log((high - low) / volatility + 1) - 2 for low, high in ranges),
-        *(2 * np.log(size / noise) for size in baseline.shock_sizes),
-        *np.log([volatility / noise, volatility / slow, noise]),
-        np.log(np.abs(now) / noise + 1) / 2 - 2,
-        anomaly / (slow + recent(np.abs(anomaly), 1000)),
-        np.minimum(age, LONGEST_SPELL),
-        3 * recent(1.0 * (age > 0), 12),
-        np.log1p(steps - last_move),
-        2 - 2 * recent(1.0 * moved, 12),
-        grid / noise,
-        2.0 * (length[:, column] > 0),
-        np.minimum(length[:, column], LONGEST_SPELL) / 2,
-        np.abs(np.delete(depth, column, axis=1)).max(axis=1, initial=0) / 10,
-    ]
-    return signed, plain
+    day_low, day_high = _range(level, target.cycle)
+    week_low, week_high = _range(level, 7 * target.cycle)
+    anomaly = target.reading - recent(target.reading, SEASON_HALF_LIFE)
+    usual_anomaly = target.slow_volatility + recent(np.abs(anomaly), SEASON_HALF_LIFE)
+    other_depths = np.delete(signals.excursion_depth, baseline.column, axis=1)
+
+    def change_over(span: int) -> Floats:
+        return (level - lagged(level, span)) / volatility / span**0.5
+
+    def mean_shock(half_life: int) -> Floats:
+        return recent(shocks, half_life) / noise * half_life**0.5
+
+    def place_between(low: Floats, high: Floats) -> Floats:
+        return 3 * (2 * level - high - low) / (high - low + volatility)
+
+    signed = {
+        # The latest change, and the two before it.
+        "change": change / volatility,
+        "change_lag_1": lagged(change, 1) / volatility,
+        "change_lag_2": lagged(change, 2) / volatility,
+        # The change over a longer span, against a random walk's.
+        "change_over_6": change_over(6),
+        "change_over_12": change_over(12),
+        "change_over_day": change_over(target.cycle),
+        # The baseline's latest one-step error, and the two before it.
+        "shock": shocks / noise,
+        "shock_lag_1": lagged(shocks, 1) / noise,
+        "shock_lag_2": lagged(shocks, 2) / noise,
+        # Whether those errors have lately been on one side.
+        "mean_shock_3": mean_shock(3),
+        "mean_shock_12": mean_shock(12),
+        # The way back to the mean of the last few steps.
+        "to_mean_2": (recent(level, 2) - level) / volatility,
+        "to_mean_6": (recent(level, 6) - level) / volatility,
+        # The way back to a trailing median, without the daily cycle.
+        "to_day_median": target.to_day_median / volatility / 2,
+        "to_four_day_median": target.to_4_day_median / volatility / 2,
+        "to_twelve_day_median": target.to_12_day_median / volatility / 2,
+        # Where the level stands between its lowest and its highest.
+        "place_in_day_range": place_between(day_low, day_high),
+        "place_in_week_range": place_between(week_low, week_high),
+        # Which way the sensor last moved; a coarse one tends to flicker back.
+        "last_move_direction": np.sign(change[last_move]),
+        # The way back to the four-day median, over its usual size.
+        "excursion_depth": target.excursion_depth / 3,
+    }
+    unsigned = {
+        # How far apart the lowest and the highest level are.
+        "day_range": np.log((day_high - day_low) / volatility + 1) - 2,
+        "week_range": np.log((week_high - week_low) / volatility + 1) - 2,
+        # The size of one-step errors by three memories, against their blend.
+        "fast_noise": 2 * np.log(baseline.fast_noise / noise),
+        "medium_noise": 2 * np.log(baseline.medium_noise / noise),
+        "slow_noise": 2 * np.log(baseline.slow_noise / noise),
+        # How much of the movement the baseline explains.
+        "predictability": np.log(volatility / noise),
+        # How much livelier than usual the target is.
+        "liveliness": np.log(volatility / target.slow_volatility),
+        # The size of one-step errors, against the training span's typical change.
+        "noise": np.log(noise),
+        # How far the reading is from zero, which many variables cannot pass.
+        "distance_from_zero": np.log(np.abs(target.reading) / noise + 1) / 2 - 2,
+        # How high the reading is for the season. Unsigned, as high water is the wilder.
+        "seasonal_anomaly": anomaly / usual_anomaly,
+        # Steps since the last reading.
+        "age": np.minimum(target.age, LONGEST_SPELL),
+        # The share of recent steps without a reading.
+        "share_missing": 3 * recent(1.0 * (target.age > 0), half_life=12),
+        # Steps since the sensor last moved.
+        "steps_unmoved": np.log1p(steps - last_move),
+        # The share of recent steps at which it did not move.
+        "share_unmoved": 2 - 2 * recent(1.0 * moved, half_life=12),
+        # The sensor's rounding step.
+        "coarseness": grid / baseline.unit / noise,
+        # Whether the target is in an excursion, and for how many steps.
+        "in_excursion": 2.0 * target.in_excursion,
+        "excursion_length": np.minimum(target.excursion_length, LONGEST_SPELL) / 2,
+        # The deepest excursion among the other variables.
+        "other_excursion_depth": np.abs(other_depths).max(axis=1, initial=0) / 10,
+    }
+    return Features(signed, unsigned)
 
 
-def _ahead(signals: Signals, column: int, baseline: Baseline, at: Index) -> Parts:
-    """Rival forecasts (`anchors`) and scales (`rulers`) to lean towards, and how all have fared."""
-    origins, horizons = at[0], baseline.horizons[at[1]]
-    expected, scale = baseline.expected[at], baseline.scale[at]
-    level, profile = signals.level[:, column], signals.profiles[-1][:, column]
-    same_phase = (origins - -horizons % signals.cycle).clip(0)
-    seasonal = profile[same_phase] - profile[(origins - signals.cycle).clip(0)]
+class Cells:
+    """The origins and horizons at which one target is forecast. Results are (origin, horizon)."""
+
+    def __init__(self, baseline: Baseline, origins: Ints, horizons: Ints) -> None:
+        self.baseline, self.origins, self.horizons = baseline, origins[:, None], horizons
+        self.columns = np.searchsorted(baseline.horizons, horizons)
+        self.expected, self.scale = self.pick(baseline.expected), self.pick(baseline.scale)
+        # The latest step, up to the origin, at the time of day that is being forecast.
+        self.same_hour = (self.origins - np.negative(horizons) % baseline.signals.cycle).clip(0)
+
+    def pick(self, values: Floats) -> Floats:
+        """From one of the baseline's arrays, shaped (step, horizon)."""
+        return values[self.origins, self.columns]
+
+
+def mean_anchors(cells: Cells) -> Named:
+    """Rival forecasts that the mixture's means can lean towards, as errors of the baseline."""
+    baseline, target, origins = cells.baseline, cells.baseline.signals, cells.origins
+    profile, in_excursion = target.usual_profile, target.in_excursion[origins]
+    daily_move = profile[cells.same_hour] - profile[(origins - target.cycle).clip(0)]
+    to_day_median = target.to_day_median[origins] - cells.expected
+    to_4_day_median = target.to_4_day_median[origins] - cells.expected
     # Where the usual move dwarfs the error, persistence is too far away to be a steady anchor.
-    damping = np.maximum(1, recent(np.abs(baseline.expected), 24)[at] / scale)
-    length, height = signals.excursion.length[origins, column], baseline.height[origins]
-    away = length > 0
-    to_day, to_median = (each[origins, column] - expected for each in signals.to_medians[:2])
-    anchors = [
-        baseline.short[at] - baseline.long[at],
-        -expected / damping,
-        to_day + seasonal,
-        to_median + seasonal,
-        away * (to_median + height),  # the excursion goes on
-        away * (to_median + seasonal),  # it ends
-    ]
-    noise = baseline.noise[origins]
-    rulers = [
-        np.log(baseline.calm[origins] / noise),
-        np.log(baseline.shock_sizes[0][origins] / noise),
-        away * np.log(np.abs(height) / noise + 0.3),
-    ]
-    day_before = level[same_phase] - level[(same_phase - horizons).clip(0)]
-    errors = baseline.matured((baseline.errors / baseline.scale).clip(-4, 4))
-    missed = baseline.miss(baseline.expected, 24)[at]
-    signed = [
-        *(change / scale for change in (*anchors, expected, day_before - expected)),
-        np.nan_to_num(errors[at]),
-        3 * recent(errors, 48)[at],
-    ]
-    plain = [
-        np.log(missed),
-        np.log(baseline.miss(0, 24)[at] / missed),
-        4 * np.log(baseline.miss(baseline.short, 100)[at] / baseline.miss(baseline.long, 100)[at]),
-        recent_at_phase(np.abs(errors) - 1, signals.cycle, 5)[same_phase, at[1]],
-        np.log(baseline.growth[at] / np.sqrt(horizons)),
-        np.log(horizons) - 1.5,
-        2.0 * away,
-        np.minimum(length, LONGEST_SPELL) / 3,
-        rulers[0],
-    ]
+    usual_move = cells.pick(recent(np.abs(baseline.expected), half_life=24))
+    damping = np.maximum(1, usual_move / cells.scale)
+    anchors = {
+        # The regression with the short memory, against that with the long one.
+        "short_memory": cells.pick(baseline.by_short_memory) - cells.pick(baseline.by_long_memory),
+        # No change.
+        "persistence": -cells.expected / damping,
+        # A return to a trailing median, and the usual daily cycle from there.
+        "back_to_day_median": to_day_median + daily_move,
+        "back_to_four_day_median": to_4_day_median + daily_move,
+        # The two futures of an excursion. The network expects these last.
+        "excursion_goes_on": in_excursion * (to_4_day_median + baseline.excursion_height[origins]),
+        "excursion_ends": in_excursion * (to_4_day_median + daily_move),
+    }
+    return {name: error / cells.scale for name, error in anchors.items()}
+
+
+def scale_anchors(cells: Cells) -> Named:
+    """Rival sizes that the mixture's scales can lean towards, as logs of their ratio to noise."""
+    baseline, origins = cells.baseline, cells.origins
+    noise, in_excursion = baseline.noise[origins], baseline.signals.in_excursion[origins]
+    height = np.abs(baseline.excursion_height[origins])
     return {
-        "rulers": np.stack([np.broadcast_to(ruler, scale.shape) for ruler in rulers], axis=-1),
-        "anchors_signed": np.stack(signed[: len(anchors)], axis=-1),
-        "ahead_signed": _table(signed),
-        "ahead": _table(plain),
+        # The size of errors outside excursions.
+        "calm_noise": np.log(baseline.calm_noise[origins] / noise),
+        # The size of the last few errors.
+        "fast_noise": np.log(baseline.fast_noise[origins] / noise),
+        # The excursion's height, with a floor for one that is near zero on average.
+        "excursion_height": in_excursion * np.log(height / noise + 0.3),
     }
 
 
-def _table(columns: list[Floats]) -> Floats:
-    return squash(np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32))
+def horizon_features(cells: Cells, means: Named, scales: Named) -> Features:
+    """The anchors, and how forecasts this far ahead have fared. Each is (origin, horizon)."""
+    baseline, target = cells.baseline, cells.baseline.signals
+    origins, horizons, same_hour = cells.origins, cells.horizons, cells.same_hour
+    move_a_day_ago = target.level[same_hour] - target.level[(same_hour - horizons).clip(0)]
+    errors = (baseline.errors / baseline.scale).clip(-LARGEST_ERROR, LARGEST_ERROR)
+    errors = baseline.matured(errors)
+    excess_by_hour = recent_at_phase(np.abs(errors) - 1, target.cycle, SAME_HOUR_DAYS)
+    miss = cells.pick(baseline.recent_miss(baseline.expected, half_life=24))
+    persistence_miss = cells.pick(baseline.recent_miss(0, half_life=24))
+    short_memory_miss = cells.pick(baseline.recent_miss(baseline.by_short_memory, half_life=100))
+    long_memory_miss = cells.pick(baseline.recent_miss(baseline.by_long_memory, half_life=100))
+    signed = means | {
+        # The baseline's forecast of the change.
+        "expected_change": cells.expected / cells.scale,
+        # The error if the same hours of the day before repeat themselves.
+        "like_a_day_ago": (move_a_day_ago - cells.expected) / cells.scale,
+        # The error of the forecast this far ahead that has just come due.
+        "latest_error": np.nan_to_num(cells.pick(errors)),
+        # Whether such errors have lately been on one side.
+        "mean_error": 3 * cells.pick(recent(errors, half_life=48)),
+    }
+    unsigned = {
+        # The recent size of those errors.
+        "recent_miss": np.log(miss),
+        # How much worse persistence has done.
+        "persistence_miss": np.log(persistence_miss / miss),
+        # How much worse the short memory has done than the long one.
+        "short_memory_miss": 4 * np.log(short_memory_miss / long_memory_miss),
+        # How much larger than usual errors are at the time of day that is being forecast.
+        "miss_at_this_hour": excess_by_hour[same_hour, cells.columns],
+        # How errors grow with the horizon, against a random walk's.
+        "error_growth": np.log(cells.pick(baseline.growth) / np.sqrt(horizons)),
+        # How far ahead the forecast is.
+        "horizon": np.log(horizons) - 1.5,
+        # The excursion again, here where its effect can differ by horizon.
+        "horizon_in_excursion": 2.0 * target.in_excursion[origins],
+        "horizon_excursion_length": np.minimum(target.excursion_length[origins], LONGEST_SPELL) / 3,
+        # The size of errors outside excursions.
+        "calm_noise": scales["calm_noise"],
+    }
+    return Features(signed, unsigned)
+
+
+def _range(level: Floats, steps: int) -> tuple[Floats, Floats]:
+    window = pd.Series(level).rolling(steps, min_periods=1)
+    return window.min().to_numpy(), window.max().to_numpy()

@@ -11,7 +11,7 @@ from wqbench import Arrays, Floats, Forecast, Forecaster, Ints, Past, QuantileFo
 from wqbench_models.gh_mdn_plus.autoregression import Autoregression
 from wqbench_models.gh_mdn_plus.baseline import Baseline
 from wqbench_models.gh_mdn_plus.batches import BATCH_SIZE, Batches, rows_of, tensors
-from wqbench_models.gh_mdn_plus.features import Features, features
+from wqbench_models.gh_mdn_plus.examples import Examples, examples_at
 from wqbench_models.gh_mdn_plus.network import Batch, GatedMixture
 from wqbench_models.gh_mdn_plus.rounding import as_readings
 from wqbench_models.gh_mdn_plus.signals import Signals, Units
@@ -20,9 +20,10 @@ from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle, negative_elbo, train
 from wqbench_models.quantiles import LEVELS
 
-HORIZONS_PER_ORIGIN = 3
+HORIZONS_PER_ORIGIN = 3  # in training
+WEIGHT_DECAY = 0.6  # strong, as overfitting limits accuracy more than size does
 CELLS_PER_CALL = 4096
-WARM_UP = 2500  # steps
+WARM_UP_STEPS, WARM_UP_DAYS = 2500, 40  # the filters have all but forgotten what is older than both
 
 
 @dataclass
@@ -42,34 +43,50 @@ class GhMdnPlus(Forecaster):
         # Neighbouring origins are much alike, so they can share out a long list of horizons.
         draws = np.random.default_rng(past.seed).random((len(origins), len(self.horizons)))
         picks = np.sort(draws.argsort()[:, :HORIZONS_PER_ORIGIN])
-        self.linear = Autoregression({})
-        found = self._features(past.trainable, origins, picks, self.linear)
-        batches = Batches(found, self.horizons, picks, self.device)
+        self.regressions = Autoregression({})
+        examples = self.examples(past.trainable, origins, picks, self.regressions)
+        batches = Batches(examples, self.horizons, picks, self.device)
         self._build(batches.all)
         steps = min(round(self.epochs * len(batches.rows) / BATCH_SIZE), self.max_steps)
-        schedule = OneCycle(self.rate, steps, weight_decay=0.6)
+        schedule = OneCycle(self.rate, steps, weight_decay=WEIGHT_DECAY)
         train(self.network, negative_elbo(self.network.model), batches, schedule, past.effort)
 
     def predict(self, history: Series, origins: Ints) -> Forecast:
         picks = np.tile(np.arange(len(self.horizons)), (len(origins), 1))
-        found = self._features(history, origins, picks, deepcopy(self.linear))
-        errors, gate, gain = self._run(tensors(found, self.horizons, picks, self.device))
-        values = found.scale[..., None] * errors
-        values += found.base[..., None]
+        # The regressions go on learning, on a copy, so that one call does not change the next.
+        examples = self.examples(history, origins, picks, deepcopy(self.regressions))
+        errors, gate, multiplier = self._run(tensors(examples, self.horizons, picks, self.device))
+        values = examples.scale[..., None] * errors
+        values += examples.base[..., None]
         readings = as_readings(values, history.select(self.targets), origins)
-        diagnostics = {"event_probability": gate[..., 0], "multiplier": gain[..., 0]}
+        diagnostics = {"event_probability": gate[..., 0], "multiplier": multiplier[..., 0]}
         return QuantileForecast(LEVELS, readings, diagnostics=diagnostics)
 
     def state(self) -> Arrays:
-        return weights_of(self.network) | self.linear.to_arrays()
+        return weights_of(self.network) | self.regressions.to_arrays()
 
     def restore(self, past: Past, state: Arrays) -> None:
         self._prepare(past)
-        picks = np.zeros((1, 1), int)
-        found = self._features(past.series.head(2), np.array([0]), picks, Autoregression({}))
-        self._build(tensors(found, self.horizons, picks, self.device))
+        # One example is enough to give the network its shape.
+        origins, picks = np.array([0]), np.array([[0]])
+        example = self.examples(past.series.head(2), origins, picks, Autoregression({}))
+        self._build(tensors(example, self.horizons, picks, self.device))
         load_weights(self.network, state)
-        self.linear = Autoregression.from_arrays(state)
+        self.regressions = Autoregression.from_arrays(state)
+
+    def examples(
+        self, series: Series, origins: Ints, picks: Ints, regressions: Autoregression
+    ) -> Examples:
+        """What the network is given at each origin, for the horizons at the positions `picks`."""
+        # The regressions have learned from the whole training span, and the filters forget it.
+        warm_up = max(WARM_UP_STEPS, WARM_UP_DAYS * series.cycle)
+        first = max(0, min(origins[0], self.units.training_steps - 1) - warm_up)
+        signals = Signals(series, self.units, first)
+        baselines = (
+            Baseline(signals, column, self.horizons, regressions, self.staleness)
+            for column in series.positions(self.targets)
+        )
+        return examples_at(signals, baselines, origins - first, self.horizons[picks])
 
     def _prepare(self, past: Past) -> None:
         self.targets, self.horizons = past.targets, np.array(past.horizons)
@@ -79,18 +96,6 @@ class GhMdnPlus(Forecaster):
     def _build(self, example: Batch) -> None:
         self.network = GatedMixture(example, len(self.horizons), self.width).to(self.device)
 
-    def _features(
-        self, series: Series, origins: Ints, picks: Ints, linear: Autoregression
-    ) -> Features:
-        # The regressions have learned from the whole training span, and the filters forget it.
-        first = max(0, min(origins[0], self.units.steps - 1) - max(WARM_UP, 40 * series.cycle))
-        signals = Signals(series, self.units, first)
-        baselines = (
-            Baseline(signals, column, self.horizons, linear, self.staleness)
-            for column in series.positions(self.targets)
-        )
-        return features(signals, baselines, origins - first, self.horizons[picks])
-
     @torch.no_grad()
     def _run(self, inputs: Batch) -> list[Floats]:
         """The error's quantiles, the gate and the multiplier: (origin, horizon, target, ...)."""
@@ -98,7 +103,8 @@ class GhMdnPlus(Forecaster):
         levels = as_tensor(LEVELS, self.device)
         per_call = max(1, CELLS_PER_CALL // (horizons * targets))
         # Calls of one size round alike, so a forecast does not depend on what else is asked for.
-        rows = torch.arange(count + -count % per_call, device=self.device).clamp(max=count - 1)
+        padding = -count % per_call
+        rows = torch.arange(count + padding, device=self.device).clamp(max=count - 1)
         calls = (self.network(rows_of(inputs, chunk)) for chunk in rows.split(per_call))
         parts = [
             (out.error.quantiles(levels), out.event_probability, out.multiplier) for out in calls

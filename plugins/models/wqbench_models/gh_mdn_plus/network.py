@@ -1,4 +1,7 @@
-"""The network that turns features into a gated mixture of the baseline's error."""
+"""The network that turns features into a gated mixture of the baseline's error.
+
+Errors are in units of the baseline's scale. A cell is one origin, horizon and target.
+"""
 
 from typing import NamedTuple
 
@@ -11,14 +14,23 @@ from wqbench_models.neural.layers import drop
 
 Batch = dict[str, Tensor]
 
+CELL_WIDTH = 48  # of the layers that run once per cell, and so take most of the time
+# Other variables tell the least and overfit the most.
+STATION_DROPOUT, TRUNK_DROPOUT, HORIZON_DROPOUT = 0.65, 0.3, 0.1
+
 CALM, EVENT = 3, 2  # components
 COMPONENTS = CALM + EVENT
+# Before training the components differ in width, and in whether an excursion goes on or ends.
 FIRST_LOG_SCALES = (-0.7, -0.25, 0.2, -0.5, 0.5)
-# The components that start at the last two anchors: an excursion goes on, or it ends.
 GOES_ON, ENDS = (0, 1, 1, 0, 1), (0, 0, 0, 1, 0)
-HEAD = 48
-LIKELIHOOD_WEIGHT = 0.4
-SHRINKAGE = 0.1
+FIRST_GATE_LOGIT = -2  # an event's probability starts at 12%
+FIRST_LOG_GAIN = 0.7  # and its multiplier at 3
+
+LOG_SCALE_LIMITS, MOST_LOG_GAIN = (-8, 4), 6  # they keep exponentials and their gradients finite
+# No component may collapse onto one value: it is this wide, plus this share of the sensor's grid.
+LEAST_SCALE, LEAST_GRID_SHARE = 0.01, 0.15
+
+LIKELIHOOD_WEIGHT, SHRINKAGE_WEIGHT = 0.4, 0.1  # against 1 for the CRPS
 
 
 class Output(NamedTuple):
@@ -39,22 +51,30 @@ class GatedMixture(nn.Module):
 
     def __init__(self, example: Batch, horizons: int, width: int) -> None:
         super().__init__()
-        station, own, ahead = (
-            _joined(example, name).shape[-1] for name in ("station", "own", "ahead")
+        targets, mean_anchors = example["mean_anchors_signed"].shape[-2:]
+        scale_anchors = example["scale_anchors"].shape[-1]
+        self.from_target = nn.Linear(_features(example, "target").shape[-1], width)
+        self.from_station = nn.Linear(_features(example, "station").shape[-1], targets * width)
+        self.from_orientation = nn.Parameter(0.1 * torch.randn(targets * width))
+        self.trunk = nn.Linear(width, CELL_WIDTH)
+        self.from_horizon = nn.Linear(
+            _features(example, "horizon").shape[-1], CELL_WIDTH, bias=False
         )
-        targets, anchors = example["anchors_signed"].shape[-2:]
-        self.own = nn.Linear(own, width)
-        self.station = nn.Linear(station, targets * width)
-        self.upright = nn.Parameter(0.1 * torch.randn(targets * width))
-        self.trunk = nn.Linear(width, HEAD)
-        self.ahead = nn.Linear(ahead, HEAD, bias=False)
-        self.cell = nn.Parameter(torch.zeros(horizons, targets * HEAD))
-        self.mix = nn.Linear(HEAD, HEAD)
-        leanings = (COMPONENTS * anchors, COMPONENTS * example["rulers"].shape[-1])
-        self.sizes = [CALM, EVENT, COMPONENTS, COMPONENTS, *leanings, 1, 1]
-        self.head = nn.Linear(HEAD, sum(self.sizes))
-        with torch.no_grad():
-            self.station.weight.zero_()
+        self.cell_bias = nn.Parameter(torch.zeros(horizons, targets * CELL_WIDTH))
+        self.residual = nn.Linear(CELL_WIDTH, CELL_WIDTH)
+        self.output_sizes = {
+            "calm_logits": CALM,
+            "event_logits": EVENT,
+            "shifts": COMPONENTS,
+            "log_scales": COMPONENTS,
+            "mean_leanings": COMPONENTS * mean_anchors,
+            "scale_leanings": COMPONENTS * scale_anchors,
+            "gate_logit": 1,
+            "log_gain": 1,
+        }
+        self.head = nn.Linear(CELL_WIDTH, sum(self.output_sizes.values()))
+        with torch.no_grad():  # training starts near the baseline, deaf to other variables
+            self.from_station.weight.zero_()
             self.head.weight.mul_(0.1)
             self.head.bias.zero_()
 
@@ -68,49 +88,59 @@ class GatedMixture(nn.Module):
                 pyro.sample("error", output.error.mask(known), obs=labels)
             pyro.factor("crps", -importance * output.error.crps(labels))
             # Errors h steps ahead overlap, so they are worth less as evidence against the baseline.
-            doubt = batch["horizon"].sqrt()[..., None].expand_as(batch["grid"]).flatten()
-            pyro.factor("shrinkage", -SHRINKAGE * doubt * output.departure)
+            overlap = batch["steps_ahead"].sqrt()[..., None].expand_as(batch["grid"]).flatten()
+            pyro.factor("shrinkage", -SHRINKAGE_WEIGHT * overlap * output.departure)
 
     def forward(self, batch: Batch) -> Output:
+        # The head is applied transposed, as the mixture wants (component, cell).
         outputs = torch.addmm(self.head.bias[:, None], self.head.weight, self._hidden(batch).T)
-        calm, event, shifts, log_scales, pulls, powers, gate, gain = outputs.split(self.sizes)
-        probability, multiplier = (gate - 2).sigmoid(), 1 + (gain + 0.7).clamp(max=6).exp()
+        parts = outputs.split(list(self.output_sizes.values()))
+        head = dict(zip(self.output_sizes, parts, strict=True))
+
+        probability = (head["gate_logit"] + FIRST_GATE_LOGIT).sigmoid()
+        multiplier = 1 + (head["log_gain"] + FIRST_LOG_GAIN).clamp(max=MOST_LOG_GAIN).exp()
+        calm, event = head["calm_logits"], head["event_logits"]
         weights = torch.cat([calm.softmax(0) * (1 - probability), event.softmax(0) * probability])
         stretch = torch.cat([torch.ones_like(calm), multiplier.expand_as(event)])
 
-        goes_on, ends = batch["anchors_signed"][..., -2:].unbind(-1)
-        means = shifts * stretch + _leaning(pulls, batch["anchors_signed"])
-        means = means.addr(
-            outputs.new_tensor(GOES_ON), (goes_on / batch["horizon"][..., None]).flatten()
-        )
+        shifts, leanings = head["shifts"], head["mean_leanings"]
+        anchors = batch["mean_anchors_signed"]
+        means = shifts * stretch + _leaning(leanings, anchors)
+        goes_on, ends = anchors[..., -2:].unbind(-1)
+        goes_on = goes_on / batch["steps_ahead"][..., None]  # an excursion fades with the horizon
+        means = means.addr(outputs.new_tensor(GOES_ON), goes_on.flatten())
         means = means.addr(outputs.new_tensor(ENDS), ends.flatten())
-        grid, last = batch["grid"].flatten(), batch["last_signed"].flatten()
-        log_scales = log_scales + outputs.new_tensor(FIRST_LOG_SCALES)[:, None]
-        log_scales = log_scales + _leaning(powers, batch["rulers"])
-        scales = log_scales.clamp(-8, 4).exp() * stretch + (0.01 + 0.15 * grid)
-        departure = (shifts * shifts).mean(0) + (pulls * pulls).mean(0)
-        error = RoundedMixture(weights, means, scales, grid, last)
+
+        grid = batch["grid"].flatten()
+        log_scales = head["log_scales"] + outputs.new_tensor(FIRST_LOG_SCALES)[:, None]
+        log_scales = log_scales + _leaning(head["scale_leanings"], batch["scale_anchors"])
+        least_scale = LEAST_SCALE + LEAST_GRID_SHARE * grid
+        scales = log_scales.clamp(*LOG_SCALE_LIMITS).exp() * stretch + least_scale
+
+        departure = (shifts * shifts).mean(0) + (leanings * leanings).mean(0)
+        error = RoundedMixture(weights, means, scales, grid, batch["last_reading_signed"].flatten())
         return Output(error, probability[0], multiplier[0], departure)
 
     def _hidden(self, batch: Batch) -> Tensor:
-        own = self.own(_joined(batch, "own"))
-        station = self.station(self._drop(_joined(batch, "station"), 0.65))
-        station = station.addcmul(batch["side"][:, None], self.upright)
-        trunk = self.trunk(self._drop((own + station.view_as(own)).relu(), 0.3))
-        ahead = self.ahead(self._drop(_joined(batch, "ahead"), 0.1))
-        cell = self.cell.index_select(0, batch["picks"].flatten()).view_as(ahead)
-        hidden = (trunk[:, None] + ahead + cell).relu().flatten(0, 2)
-        return hidden + self.mix(hidden).relu()
+        """A trunk for each origin and target, then smaller layers for each cell: (cell, unit)."""
+        target = self.from_target(_features(batch, "target"))
+        station = self.from_station(self._drop(_features(batch, "station"), STATION_DROPOUT))
+        station = station.addcmul(batch["orientation"][:, None], self.from_orientation)
+        trunk = self.trunk(self._drop((target + station.view_as(target)).relu(), TRUNK_DROPOUT))
+        horizon = self.from_horizon(self._drop(_features(batch, "horizon"), HORIZON_DROPOUT))
+        bias = self.cell_bias.index_select(0, batch["picks"].flatten()).view_as(horizon)
+        hidden = (trunk[:, None] + horizon + bias).relu().flatten(0, 2)
+        return hidden + self.residual(hidden).relu()
 
     def _drop(self, values: Tensor, rate: float) -> Tensor:
         return drop(values, rate) if self.training else values
 
 
-def _leaning(amounts: Tensor, towards: Tensor) -> Tensor:
-    """Each component's weighted sum over the last axis of `towards`: (component, cell)."""
-    towards = towards.flatten(0, 2).T.contiguous()
-    return (amounts.view(COMPONENTS, *towards.shape) * towards).sum(1) / 2
+def _leaning(amounts: Tensor, anchors: Tensor) -> Tensor:
+    """Each component's weighted sum of anchors: (component, cell). An amount of 1 goes half way."""
+    anchors = anchors.flatten(0, 2).T.contiguous()
+    return (amounts.view(COMPONENTS, *anchors.shape) * anchors).sum(1) / 2
 
 
-def _joined(batch: Batch, name: str) -> Tensor:
-    return torch.cat([batch[f"{name}_signed"], batch[name]], dim=-1)
+def _features(batch: Batch, scope: str) -> Tensor:
+    return torch.cat([batch[f"{scope}_signed"], batch[f"{scope}_unsigned"]], dim=-1)

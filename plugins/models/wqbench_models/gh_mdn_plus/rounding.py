@@ -5,8 +5,9 @@ import numpy as np
 from wqbench import Floats, Ints, Series
 from wqbench_models.quantiles import bounded
 
-EVIDENCE = 16  # changes, a power of two
-PRECISION = 1e-6
+CHANGES_COMPARED = 16  # a power of two; so many seldom share a larger divisor by chance
+PRECISION = 1e-6  # the finest grid
+LARGEST_EXACT_INTEGER = 2**53
 
 
 def sensor_grid(readings: Floats) -> Floats:
@@ -16,12 +17,14 @@ def sensor_grid(readings: Floats) -> Floats:
     been seen, and next to 0 for unrounded readings.
     """
     steps = np.flatnonzero(~np.isnan(readings))
-    changes = np.abs(np.diff(readings[steps]) / PRECISION).round().clip(max=2**53).astype(np.int64)
+    changes = np.abs(np.diff(readings[steps]) / PRECISION).round()
+    changes = changes.clip(max=LARGEST_EXACT_INTEGER).astype(np.int64)
     moments, changes = steps[1:][changes > 0], changes[changes > 0]
     divisors = changes
-    for span in 2 ** np.arange(int(np.log2(EVIDENCE))):
+    # Each round doubles the number of neighbouring changes that a divisor covers.
+    for span in 2 ** np.arange(int(np.log2(CHANGES_COMPARED))):
         divisors = np.gcd(divisors[span:], divisors[:-span])
-    seen = np.searchsorted(moments[EVIDENCE - 1 :], np.arange(len(readings)), side="right")
+    seen = np.searchsorted(moments[CHANGES_COMPARED - 1 :], np.arange(len(readings)), side="right")
     return np.append(0, divisors * PRECISION)[seen]
 
 
@@ -30,12 +33,12 @@ def as_readings(quantiles: Floats, targets: Series, origins: Ints) -> Floats:
     grid = np.stack([sensor_grid(column)[origins] for column in targets.values.T], axis=-1)
     grid = np.maximum(grid, PRECISION)[:, None, :, None]
     last = targets.filled(0.0)[origins][:, None, :, None]
-    whole = quantiles - last  # large, so it is changed in place from here on
-    whole /= grid
-    whole.round(out=whole).sort()
+    moves = quantiles - last  # a large array, so it is changed in place from here on
+    moves /= grid
+    moves.round(out=moves).sort()
     # The outermost levels keep a small chance for a move, even where none is expected.
-    whole[..., 0] = np.minimum(whole[..., 0], whole[..., 1] - 1)
-    whole[..., -1] = np.maximum(whole[..., -1], whole[..., -2] + 1)
-    whole *= grid
-    whole += last
-    return bounded(whole, targets)
+    moves[..., 0] = np.minimum(moves[..., 0], moves[..., 1] - 1)
+    moves[..., -1] = np.maximum(moves[..., -1], moves[..., -2] + 1)
+    moves *= grid
+    moves += last
+    return bounded(moves, targets)

@@ -1,5 +1,10 @@
-"""A station's series with its gaps bridged, and its recent level, cycle and volatility."""
+"""A station's series with its gaps bridged, and its recent level, cycle and volatility.
 
+A "day" is the series' cycle, which is a week for daily data. Half-lives are in steps unless they
+are said to be in days. The small numbers added to sizes keep a stuck sensor's above zero.
+"""
+
+from copy import copy
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -9,103 +14,150 @@ from wqbench import Floats, Ints, Series
 from wqbench_models.gh_mdn_plus.filters import recent, recent_at_phase, trailing_median
 from wqbench_models.neural.inputs import lagged
 
-COMPANIONS = 9
+FAST, MEDIUM, SLOW = 2, 12, 200  # half-lives of the volatilities
+RECENT_DAYS, USUAL_DAYS, DRIFT_DAYS = 1.5, 8, 3  # half-lives of the daily profiles
+SPIKE = 5  # times the slow volatility: a larger change is cut off
+WIDEST_SWING = 4  # times its usual size: more than that is no part of the daily cycle
+EXCURSION_DEPTH = 6  # times the usual distance from the median
+OLDEST = 1000  # stands for the infinite age before a first reading
+MOST_COMPANIONS = 9  # a regression's cost grows with the square of its terms
 
 
 class Units(NamedTuple):
-    """Each variable's median and typical one-step change, over the `steps` of a training span."""
+    """Each variable's median and typical one-step change, over a training span."""
 
-    centre: Floats
+    median: Floats
     change: Floats
-    steps: int
+    training_steps: int
 
     @classmethod
     def of(cls, series: Series) -> Self:
         sizes = series.to_frame().diff().abs()
-        typical = sizes.clip(upper=sizes.quantile(0.98), axis=1).mean().fillna(0).to_numpy()
-        return cls(
-            np.nanmedian(series.values, axis=0), typical + series.resolution() / 20, len(series)
-        )
-
-
-class Excursion(NamedTuple):
-    """How a storm or a fouled sensor is holding each variable far from its median.
-
-    `length` counts its steps so far, and `height` is its mean so far above the median.
-    `depth` is the way back to the median, in units of the usual distance.
-    """
-
-    length: Ints
-    height: Floats
-    depth: Floats
-
-    @classmethod
-    def of(cls, level: Floats, to_median: Floats) -> Self:
-        depth = to_median / np.exp(recent(np.log(np.abs(to_median) + 0.2), 200))
-        steps = np.arange(len(level))[:, None]
-        start = np.maximum.accumulate(np.where(np.abs(depth) > 6, 0, steps))
-        total, length = np.cumsum(level, axis=0), steps - start
-        mean = (total - np.take_along_axis(total, start, axis=0)) / np.maximum(length, 1)
-        return cls(length, np.where(length > 0, mean - level - to_median, 0), depth)
+        without_spikes = sizes.clip(upper=sizes.quantile(0.98), axis=1)
+        least = series.resolution() / 20  # for a sensor that hardly ever moves
+        typical = without_spikes.mean().fillna(0).to_numpy() + least
+        return cls(np.nanmedian(series.values, axis=0), typical, len(series))
 
 
 class Signals:
-    """Arrays shaped (step, variable), from step `first` on, in units of a typical change.
+    """Arrays shaped (step, variable), from step `first` on, in units of a typical change."""
 
-    `now` is the last reading, carried along the daily cycle through a short gap. `level` sums
-    its changes, but for the jumps across long gaps, which say nothing of the next hours.
-    `profiles` are the daily cycle by two memories, and `adjusted` is `level` without it.
-    `away` marks the steps of an excursion, and `disturbed` the step that ends it too. Once it
-    has ended, `volatility` forgets it.
-    """
+    age: Floats
+    """Steps since the last reading."""
+    reading: Floats
+    """The last reading, carried along the daily cycle through a short gap."""
+    change: Floats
+    """Its one-step change. A jump across a long gap says nothing of the next hours, so it is 0."""
+    level: Floats
+    """The sum of those changes."""
+    recent_profile: Floats
+    """The daily cycle of the last day or two."""
+    usual_profile: Floats
+    """The daily cycle of the last week or two."""
+    deseasonalised: Floats
+    """The level without its usual daily cycle."""
+    to_day_median: Floats
+    """The way from there to its median over the last day."""
+    to_4_day_median: Floats
+    """The same over four days, which is the level that an excursion leaves and returns to."""
+    to_12_day_median: Floats
+    """The same over twelve days."""
+    excursion_depth: Floats
+    """The way to the 4-day median, over its usual size. A storm or fouling makes it large."""
+    excursion_length: Ints
+    """The steps for which it has been beyond `EXCURSION_DEPTH`."""
+    excursion_height: Floats
+    """The mean distance above that median during those steps."""
+    fast_volatility: Floats
+    """The size of the last few changes."""
+    slow_volatility: Floats
+    """The size of the changes over some hundreds of steps."""
+    volatility: Floats
+    """The size of recent changes. It forgets an excursion once that has ended."""
 
     def __init__(self, series: Series, units: Units, first: int) -> None:
         series = replace(
             series, values=series.values[first:], start=series.start + first * series.step
         )
-        self.series, self.units, self.first = series, units, first
-        self.cycle = cycle = series.cycle
-        self.age = series.age().clip(max=1000)
+        self.series, self.units, self.first, self.cycle = series, units, first, series.cycle
+        self.age = series.age().clip(max=OLDEST)
 
-        changes = np.diff(series.values, axis=0, prepend=np.nan) / units.change
-        sizes = np.abs(changes)
-        sizes[0] = 1
-        self.slow = recent(sizes, 200) + 0.05
-        self.fast = recent(sizes, 2) + self.slow / 10 + 0.02
+        observed_changes = np.diff(series.values, axis=0, prepend=np.nan) / units.change
+        sizes = np.abs(observed_changes)
+        sizes[0] = 1  # the averages start from a typical change
+        self.slow_volatility = recent(sizes, SLOW) + 0.05
+        self.fast_volatility = recent(sizes, FAST) + self.slow_volatility / 10 + 0.02
 
-        self.now = series.filled(units.centre) / units.change + self._drift(self.tamed(changes))
-        self.change = np.diff(self.now, axis=0, prepend=self.now[:1])
-        self.change[lagged(self.age, 1) >= cycle] = 0
-        self.level = np.cumsum(self.change, axis=0)
+        self._bridge_gaps(observed_changes)
+        self._remove_daily_cycle()
+        self._find_excursions()
 
-        swing = np.where(self.age > 0, np.nan, self.level - trailing_median(self.level, cycle + 1))
-        limit = 4 * recent(np.abs(swing), 200) + 0.05
-        self.profiles = [recent_at_phase(swing.clip(-limit, limit), cycle, n) for n in (1.5, 8)]
-        self.adjusted = self.level - lagged(self.profiles[-1], cycle)
-        windows = (cycle + 1, 4 * cycle + 1, 12 * cycle + 1)
-        self.to_medians = [trailing_median(self.adjusted, n) - self.adjusted for n in windows]
-        self.excursion = Excursion.of(self.adjusted, self.to_medians[1])
+        calm_sizes = np.where(self.disturbed, np.nan, sizes)
+        self.volatility = np.where(self.in_excursion, _volatility(sizes), _volatility(calm_sizes))
 
-        self.away = self.excursion.length > 0
-        self.disturbed = np.logical_or(self.away, lagged(1.0 * self.away, 1))
-        calm = np.where(self.disturbed, np.nan, sizes)
-        self.volatility = np.where(self.away, _volatility(sizes), _volatility(calm))
-
-    def tamed(self, changes: Floats) -> Floats:
-        """Changes with their spikes cut off."""
-        return changes.clip(-5 * self.slow, 5 * self.slow)
+    def of_variable(self, column: int) -> Self:
+        """One variable's signals, each shaped (step,)."""
+        single = copy(self)
+        for name, values in vars(self).items():
+            if isinstance(values, np.ndarray):
+                setattr(single, name, values[:, column])
+        return single
 
     def companions(self, column: int) -> list[int]:
         """The other variables that a target's regression uses: the first few in the series."""
-        return [other for other in range(self.level.shape[1]) if other != column][:COMPANIONS]
+        others = [other for other in range(len(self.series.names)) if other != column]
+        return others[:MOST_COMPANIONS]
 
-    def _drift(self, changes: Floats) -> Floats:
-        """How far the usual daily cycle has moved each variable since its last reading."""
-        usual = lagged(recent_at_phase(changes, self.cycle, 3), self.cycle)
-        total = np.cumsum(usual * ((self.age > 0) & (self.age <= self.cycle)), axis=0)
-        last_read = (np.arange(len(total))[:, None] - self.age).clip(0).astype(int)
-        return total - np.take_along_axis(total, last_read, axis=0)
+    def without_spikes(self, changes: Floats) -> Floats:
+        limit = SPIKE * self.slow_volatility
+        return changes.clip(-limit, limit)
+
+    def _bridge_gaps(self, observed_changes: Floats) -> None:
+        by_hour = recent_at_phase(self.without_spikes(observed_changes), self.cycle, DRIFT_DAYS)
+        in_short_gap = (self.age > 0) & (self.age <= self.cycle)
+        drift = np.cumsum(lagged(by_hour, self.cycle) * in_short_gap, axis=0)
+        last_read = (np.arange(len(drift))[:, None] - self.age).clip(0).astype(int)
+        drift_since_reading = drift - np.take_along_axis(drift, last_read, axis=0)
+
+        last_reading = self.series.filled(self.units.median) / self.units.change
+        self.reading = last_reading + drift_since_reading
+        self.change = np.diff(self.reading, axis=0, prepend=self.reading[:1])
+        self.change[lagged(self.age, 1) >= self.cycle] = 0
+        self.level = np.cumsum(self.change, axis=0)
+
+    def _remove_daily_cycle(self) -> None:
+        swing = np.where(self.age > 0, np.nan, -self._to_median(self.level, days=1))
+        limit = WIDEST_SWING * recent(np.abs(swing), SLOW) + 0.05
+        swing = swing.clip(-limit, limit)
+        self.recent_profile = recent_at_phase(swing, self.cycle, RECENT_DAYS)
+        self.usual_profile = recent_at_phase(swing, self.cycle, USUAL_DAYS)
+        self.deseasonalised = self.level - lagged(self.usual_profile, self.cycle)
+        self.to_day_median = self._to_median(self.deseasonalised, days=1)
+        self.to_4_day_median = self._to_median(self.deseasonalised, days=4)
+        self.to_12_day_median = self._to_median(self.deseasonalised, days=12)
+
+    def _find_excursions(self) -> None:
+        # A geometric mean, which the excursions themselves hardly move.
+        usual_distance = np.exp(recent(np.log(np.abs(self.to_4_day_median) + 0.2), SLOW))
+        self.excursion_depth = self.to_4_day_median / usual_distance
+        far = np.abs(self.excursion_depth) > EXCURSION_DEPTH
+        steps = np.arange(len(far))[:, None]
+        last_calm = np.maximum.accumulate(np.where(far, 0, steps))
+        self.excursion_length = steps - last_calm
+        self.in_excursion = self.excursion_length > 0
+        # The way back is as wild as the excursion, so its step counts as disturbed too.
+        self.disturbed = np.logical_or(self.in_excursion, lagged(1.0 * self.in_excursion, 1))
+
+        total = np.cumsum(self.deseasonalised, axis=0)
+        total_since_calm = total - np.take_along_axis(total, last_calm, axis=0)
+        mean = total_since_calm / np.maximum(self.excursion_length, 1)
+        height = mean - self.deseasonalised - self.to_4_day_median
+        self.excursion_height = np.where(self.in_excursion, height, 0)
+
+    def _to_median(self, values: Floats, days: int) -> Floats:
+        return trailing_median(values, days * self.cycle + 1) - values
 
 
 def _volatility(sizes: Floats) -> Floats:
-    return recent(sizes, 12) + recent(sizes, 200) / 10 + 0.025
+    """A tenth of the slow average is added, so that a lull does not make the next move huge."""
+    return recent(sizes, MEDIUM) + recent(sizes, SLOW) / 10 + 0.025
