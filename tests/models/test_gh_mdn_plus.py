@@ -1,5 +1,7 @@
 """gh-mdn-plus and its parts, against closed forms, simulations and other libraries."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyro
@@ -9,6 +11,7 @@ from scipy.signal import lfilter
 from scipy.stats import norm
 
 from networks import fitted, past_of
+from toys import series
 from wqbench import MixtureForecast, Series
 from wqbench_models.baselines.naive import Persistence
 from wqbench_models.gh_mdn_plus.autoregression import Autoregression
@@ -17,6 +20,7 @@ from wqbench_models.gh_mdn_plus.mixture import RoundedMixture
 from wqbench_models.gh_mdn_plus.model import GhMdnPlus
 from wqbench_models.gh_mdn_plus.ridge import OnlineRidge, refit_times
 from wqbench_models.gh_mdn_plus.rounding import sensor_grid
+from wqbench_models.gh_mdn_plus.screening import Screen
 from wqbench_models.gh_mdn_plus.signals import Signals, Units
 
 STEPS, TRAINED = 4000, 3000
@@ -176,3 +180,49 @@ def test_volatility_forgets_an_excursion_once_it_has_ended(floods):
     before, during, after = np.median(volatility[:, [90, 98, 2]], axis=0)
     assert during > 10 * before
     assert after < 1.3 * before
+
+
+def forecast_with(step, column, usual_changes):
+    """From the end of a river with two long gaps, after adding to one of its readings."""
+    river = series(length=400)
+    values = river.values.copy()
+    values[100:130] = values[320:350] = np.nan
+    values[step, column] += usual_changes * np.median(np.abs(np.diff(river.values[:, column])))
+    data = replace(river, values=values)
+    torch.manual_seed(0)
+    model = fitted(GhMdnPlus(max_steps=3), past_of(data.head(300), ("turbidity",), (1, 24)))
+    return model.predict(data, np.arange(350, 400)).values
+
+
+@pytest.mark.parametrize(
+    ("step", "column", "usual_changes"),
+    [
+        pytest.param(0, 0, 1e6, id="first"),
+        pytest.param(0, 0, -1e3, id="first and less wild"),
+        pytest.param(0, 1, 1e6, id="first of an input"),
+        pytest.param(slice(3), 0, 1e6, id="first three"),
+        pytest.param(5, 0, -1e6, id="sixth"),
+        pytest.param(130, 0, 1e6, id="after a gap in training"),
+        pytest.param(350, 0, 1e4, id="after a later gap"),
+        pytest.param(280, 0, 1e6, id="amid the record"),
+    ],
+)
+def test_a_wild_reading_has_no_more_effect_than_a_missing_one(step, column, usual_changes):
+    wild, missing = (forecast_with(step, column, added) for added in (usual_changes, np.nan))
+    np.testing.assert_equal(wild, missing)
+
+
+def test_floods_pass_the_screen_and_so_does_a_new_level_once_it_has_lasted(floods):
+    data = floods[0].series
+    screen = Screen.of(data.head(90))  # which has seen no flood
+    np.testing.assert_equal(screen.apply(data).values, data.values)
+    shifted = replace(data, values=data.values + 1e7 * (np.arange(STEPS) >= 1000)[:, None])
+    hidden = np.isnan(screen.apply(shifted).values).any(axis=1)
+    assert np.flatnonzero(hidden).tolist() == [1000, 1001, 1002]
+
+
+@pytest.mark.parametrize("usual", [np.full(48, 7.0), np.sin(np.arange(48))])
+def test_a_wild_reading_cannot_set_the_standard_of_a_short_or_stuck_record(usual):
+    data = series(length=48).select(["turbidity"])
+    data = replace(data, values=np.where(np.arange(48) == 1, 1e6, usual)[:, None])
+    assert np.flatnonzero(np.isnan(Screen.of(data).apply(data).values)).tolist() == [1]

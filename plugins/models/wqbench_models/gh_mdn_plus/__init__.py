@@ -1,5 +1,6 @@
 """wqbench's own forecasters. `model.py` runs the stages of gh-mdn-plus, in this order:
 
+screening.py       hides absurd readings
 signals.py         each variable's level, daily profile, volatility and excursions
 regressors.py      the terms of the linear forecast
 autoregression.py  that forecast, by the online regression in ridge.py

@@ -14,6 +14,7 @@ from wqbench_models.gh_mdn_plus.batches import BATCH_SIZE, Batches, rows_of, ten
 from wqbench_models.gh_mdn_plus.examples import Examples, examples_at
 from wqbench_models.gh_mdn_plus.network import Batch, GatedMixture
 from wqbench_models.gh_mdn_plus.rounding import as_readings
+from wqbench_models.gh_mdn_plus.screening import Screen
 from wqbench_models.gh_mdn_plus.signals import Signals, Units
 from wqbench_models.neural.segments import as_tensor
 from wqbench_models.neural.state import load_weights, weights_of
@@ -44,7 +45,9 @@ class GhMdnPlus(Forecaster):
         draws = np.random.default_rng(past.seed).random((len(origins), len(self.horizons)))
         picks = np.sort(draws.argsort()[:, :HORIZONS_PER_ORIGIN])
         self.regressions = Autoregression({})
-        examples = self.examples(past.trainable, origins, picks, self.regressions)
+        examples = self.examples(
+            self.screen.apply(past.trainable), origins, picks, self.regressions
+        )
         batches = Batches(examples, self.horizons, picks, self.device)
         self._build(batches.all)
         steps = min(round(self.epochs * len(batches.rows) / BATCH_SIZE), self.max_steps)
@@ -52,6 +55,7 @@ class GhMdnPlus(Forecaster):
         train(self.network, negative_elbo(self.network.model), batches, schedule, past.effort)
 
     def predict(self, history: Series, origins: Ints) -> Forecast:
+        history = self.screen.apply(history)
         picks = np.tile(np.arange(len(self.horizons)), (len(origins), 1))
         # The regressions go on learning, on a copy, so that one call does not change the next.
         examples = self.examples(history, origins, picks, deepcopy(self.regressions))
@@ -90,8 +94,9 @@ class GhMdnPlus(Forecaster):
 
     def _prepare(self, past: Past) -> None:
         self.targets, self.horizons = past.targets, np.array(past.horizons)
-        self.units, self.device = Units.of(past.trainable), past.device
-        self.staleness = past.staleness
+        self.staleness, self.device = past.staleness, past.device
+        self.screen = Screen.of(past.trainable)
+        self.units = Units.of(self.screen.apply(past.trainable))
 
     def _build(self, example: Batch) -> None:
         self.network = GatedMixture(example, len(self.horizons), self.width).to(self.device)
