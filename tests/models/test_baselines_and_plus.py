@@ -9,6 +9,7 @@ import pyro
 import pytest
 import torch
 
+import wqbench
 from networks import fitted, past_of
 from toys import river, series
 from wqbench import Series
@@ -77,3 +78,37 @@ def test_gaps_stuck_sensors_and_spikes_leave_forecasts_near_the_readings(name, s
     np.testing.assert_allclose(before_the_spike[..., 1], 7, atol=0.05)
     assert np.abs(before_the_spike - [10, 7, 10, 10, 10]).max() < 6
     assert np.abs(forecast.median).max() < 1e8
+
+
+def test_the_labels_are_the_cells_that_the_protocol_scores(tmp_path):
+    given = []
+
+    class Recording(KINDS["persistence"]):
+        def fit(self, past):
+            given.append(past)
+            super().fit(past)
+
+    protocol = tmp_path / "strict.yaml"
+    protocol.write_text("name: strict\nversion: 1\nforecasting: {staleness: 3, folds: 1}\n")
+    frame = river(length=400)
+    frame.iloc[50:60] = np.nan
+    wqbench.run([Recording()], frame, protocol=protocol, horizons=[12], jobs=0)
+    # The last reading is at step 49. It is 3 steps old at step 52, and the next comes at 60.
+    labelled = ~np.isnan(given[0].labels[48:62, 0, 0])
+    assert labelled.tolist() == [True] * 4 + [False] * 8 + [True] * 2
+
+
+@pytest.mark.parametrize("name", sorted(KINDS.keys() - {"climatology"}))  # which has no labels
+def test_the_protocols_staleness_decides_which_origins_are_learned_from(name):
+    data = series(length=400)
+    # Readings are at most 8 steps old, so any staleness above that rules out nothing.
+    data = replace(data, values=np.where(np.arange(400)[:, None] % 19 > 10, np.nan, data.values))
+
+    def forecast(staleness):
+        torch.manual_seed(0)
+        past = past_of(data.head(300), horizons=(6,), staleness=staleness, effort=0.3)
+        return fitted(KINDS[name](), past).predict(data, np.array([350])).values
+
+    lenient = forecast(24)
+    np.testing.assert_equal(forecast(9), lenient)
+    assert not np.array_equal(forecast(8), lenient)
