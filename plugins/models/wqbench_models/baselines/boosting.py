@@ -33,11 +33,12 @@ class Boosting(Forecaster):
         self._prepare(past)
         series = past.trainable
         lagged = Lagged(series, np.arange(len(series)), self.scalers)
-        changes = (past.labels - lagged.last[:, None]) / lagged.scale[:, None]
+        last, scale = lagged.last[:, self.columns], lagged.scale[:, self.columns]
+        changes = (past.labels - last[:, None]) / scale[:, None]
         self.boosters = []
-        for (row, column), features in self._cells(lagged):
+        for (row, target), features in self._cells(lagged):
             # Wild spells count for more, as they do in the score, but not for so much as to rule.
-            labels, weights = changes[:, row, column], np.sqrt(lagged.scale[:, column])
+            labels, weights = changes[:, row, target], np.sqrt(scale[:, target])
             self.boosters.append(self._train(features, labels, weights / weights.mean(), past))
 
     def predict(self, history: Series, origins: Ints) -> Forecast:
@@ -63,10 +64,10 @@ class Boosting(Forecaster):
         self.scalers = Scalers.of(past.trainable)
 
     def _cells(self, lagged: Lagged) -> Iterator[tuple[tuple[int, int], Floats]]:
-        """The inputs for each horizon and target."""
+        """The inputs for each horizon and target, with their positions among those."""
         for row, horizon in enumerate(self.horizons):
-            for column in self.columns:
-                yield (row, column), lagged.features(column, horizon)
+            for target, column in enumerate(self.columns):
+                yield (row, target), lagged.features(column, horizon)
 
     def _train(
         self, features: Floats, labels: Floats, weights: Floats, past: Past
