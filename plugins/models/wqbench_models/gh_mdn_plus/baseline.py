@@ -32,7 +32,7 @@ class Baseline:
     shocks: Floats
     """The one-step error that each step revealed."""
     noise: Floats
-    """The recent size of shocks: a blend of `fast_noise`, `medium_noise` and `slow_noise`."""
+    """The recent size of shocks: a blend of `fast_noise`, `medium_noise` and a slow one."""
     calm_noise: Floats
     """Their size outside excursions."""
     growth: Floats
@@ -83,7 +83,7 @@ class Baseline:
         sizes[0] = 1  # the averages start from a typical change
         floor = recent(sizes, FLOOR_HALF_LIFE) / 10 + 0.02
         noises = [recent(sizes, half_life) + floor for half_life in (FAST, MEDIUM, SLOW)]
-        self.fast_noise, self.medium_noise, self.slow_noise = noises
+        self.fast_noise, self.medium_noise, _ = noises
         self.noise = np.average(noises, axis=0, weights=NOISE_SHARES)
         calm_sizes = np.where(self.signals.disturbed, np.nan, sizes)
         self.calm_noise = recent(calm_sizes, SLOW) * 1.1 + 0.02  # with a floor like the others'

@@ -36,7 +36,7 @@ def station_features(signals: Signals) -> Features:
     """The main facts about every variable, and the clock. Each is shaped (step, column)."""
     level, volatility = signals.level, signals.volatility
     day = signals.cycle * signals.series.step
-    signed = {
+    signed: Named = {
         # Each variable's latest change.
         "all_change": signals.change / volatility,
         # Each variable's change over four steps.
@@ -44,7 +44,7 @@ def station_features(signals: Signals) -> Features:
         # Each variable's way back to its median of the last day.
         "all_to_day_median": signals.to_day_median / signals.slow_volatility / 4,
     }
-    unsigned = {
+    unsigned: Named = {
         # How much livelier than usual each variable is.
         "all_liveliness": np.log(signals.fast_volatility / signals.slow_volatility),
         # Sines and cosines of the day and the half day.
@@ -62,6 +62,7 @@ def target_features(signals: Signals, baseline: Baseline, grid: Floats) -> Featu
     last_move = np.maximum.accumulate(np.where(moved, steps, 0))
     day_low, day_high = _range(level, target.cycle)
     week_low, week_high = _range(level, 7 * target.cycle)
+    week_range = week_high - week_low
     anomaly = target.reading - recent(target.reading, SEASON_HALF_LIFE)
     usual_anomaly = target.slow_volatility + recent(np.abs(anomaly), SEASON_HALF_LIFE)
     other_depths = np.delete(signals.excursion_depth, baseline.column, axis=1)
@@ -72,16 +73,12 @@ def target_features(signals: Signals, baseline: Baseline, grid: Floats) -> Featu
     def mean_shock(half_life: int) -> Floats:
         return recent(shocks, half_life) / noise * half_life**0.5
 
-    def place_between(low: Floats, high: Floats) -> Floats:
-        return 3 * (2 * level - high - low) / (high - low + volatility)
-
-    signed = {
+    signed: Named = {
         # The latest change, and the two before it.
         "change": change / volatility,
         "change_lag_1": lagged(change, 1) / volatility,
         "change_lag_2": lagged(change, 2) / volatility,
         # The change over a longer span, against a random walk's.
-        "change_over_6": change_over(6),
         "change_over_12": change_over(12),
         "change_over_day": change_over(target.cycle),
         # The baseline's latest one-step error, and the two before it.
@@ -92,28 +89,22 @@ def target_features(signals: Signals, baseline: Baseline, grid: Floats) -> Featu
         "mean_shock_3": mean_shock(3),
         "mean_shock_12": mean_shock(12),
         # The way back to the mean of the last few steps.
-        "to_mean_2": (recent(level, 2) - level) / volatility,
         "to_mean_6": (recent(level, 6) - level) / volatility,
         # The way back to a trailing median, without the daily cycle.
         "to_day_median": target.to_day_median / volatility / 2,
-        "to_four_day_median": target.to_4_day_median / volatility / 2,
         "to_twelve_day_median": target.to_12_day_median / volatility / 2,
-        # Where the level stands between its lowest and its highest.
-        "place_in_day_range": place_between(day_low, day_high),
-        "place_in_week_range": place_between(week_low, week_high),
+        # Where the level stands between the week's lowest and highest.
+        "place_in_week_range": 3 * (2 * level - week_high - week_low) / (week_range + volatility),
         # Which way the sensor last moved; a coarse one tends to flicker back.
         "last_move_direction": np.sign(change[last_move]),
-        # The way back to the four-day median, over its usual size.
-        "excursion_depth": target.excursion_depth / 3,
     }
-    unsigned = {
+    unsigned: Named = {
         # How far apart the lowest and the highest level are.
         "day_range": np.log((day_high - day_low) / volatility + 1) - 2,
-        "week_range": np.log((week_high - week_low) / volatility + 1) - 2,
-        # The size of one-step errors by three memories, against their blend.
+        "week_range": np.log(week_range / volatility + 1) - 2,
+        # The size of one-step errors by two memories, against the noise.
         "fast_noise": 2 * np.log(baseline.fast_noise / noise),
         "medium_noise": 2 * np.log(baseline.medium_noise / noise),
-        "slow_noise": 2 * np.log(baseline.slow_noise / noise),
         # How much of the movement the baseline explains.
         "predictability": np.log(volatility / noise),
         # How much livelier than usual the target is.
@@ -134,10 +125,7 @@ def target_features(signals: Signals, baseline: Baseline, grid: Floats) -> Featu
         "share_unmoved": 2 - 2 * recent(1.0 * moved, half_life=12),
         # The sensor's rounding step.
         "coarseness": grid / baseline.unit / noise,
-        # Whether the target is in an excursion, and for how many steps.
-        "in_excursion": 2.0 * target.in_excursion,
-        "excursion_length": np.minimum(target.excursion_length, LONGEST_SPELL) / 2,
-        # The deepest excursion among the other variables.
+        # The deepest excursion among the other variables: how a warning such as rain gets through.
         "other_excursion_depth": np.abs(other_depths).max(axis=1, initial=0) / 10,
     }
     return Features(signed, unsigned)
@@ -208,8 +196,6 @@ def horizon_features(cells: Cells, means: Named, scales: Named) -> Features:
     excess_by_hour = recent_at_phase(np.abs(errors) - 1, target.cycle, SAME_HOUR_DAYS)
     miss = cells.pick(baseline.recent_miss(baseline.expected, half_life=24))
     persistence_miss = cells.pick(baseline.recent_miss(0, half_life=24))
-    short_memory_miss = cells.pick(baseline.recent_miss(baseline.by_short_memory, half_life=100))
-    long_memory_miss = cells.pick(baseline.recent_miss(baseline.by_long_memory, half_life=100))
     signed = means | {
         # The baseline's forecast of the change.
         "expected_change": cells.expected / cells.scale,
@@ -220,22 +206,20 @@ def horizon_features(cells: Cells, means: Named, scales: Named) -> Features:
         # Whether such errors have lately been on one side.
         "mean_error": 3 * cells.pick(recent(errors, half_life=48)),
     }
-    unsigned = {
+    unsigned: Named = {
         # The recent size of those errors.
         "recent_miss": np.log(miss),
         # How much worse persistence has done.
         "persistence_miss": np.log(persistence_miss / miss),
-        # How much worse the short memory has done than the long one.
-        "short_memory_miss": 4 * np.log(short_memory_miss / long_memory_miss),
         # How much larger than usual errors are at the time of day that is being forecast.
         "miss_at_this_hour": excess_by_hour[same_hour, cells.columns],
         # How errors grow with the horizon, against a random walk's.
         "error_growth": np.log(cells.pick(baseline.growth) / np.sqrt(horizons)),
         # How far ahead the forecast is.
         "horizon": np.log(horizons) - 1.5,
-        # The excursion again, here where its effect can differ by horizon.
-        "horizon_in_excursion": 2.0 * target.in_excursion[origins],
-        "horizon_excursion_length": np.minimum(target.excursion_length[origins], LONGEST_SPELL) / 3,
+        # Whether the target is in an excursion, and for how many steps.
+        "in_excursion": 2.0 * target.in_excursion[origins],
+        "excursion_length": np.minimum(target.excursion_length[origins], LONGEST_SPELL) / 3,
         # The size of errors outside excursions.
         "calm_noise": scales["calm_noise"],
     }

@@ -60,7 +60,7 @@ class OnlineRidge:
 
     def forecasts(self, design: Floats, goals: Floats, longest: int, refits: list[int]) -> Floats:
         """Each memory's forecast of `goals` (step, horizon), which mature in `longest` steps."""
-        by_block, known = list(self.slopes), np.isfinite(goals).any(axis=1)
+        by_block, known = list(self.slopes), np.isfinite(goals).sum(axis=1)
         matured = np.maximum(0, np.array(refits[len(by_block) - 1 : -1]) - longest + 1)
         for first, end in pairwise(matured):
             rows, latest = first + np.flatnonzero(known[first:end]), by_block[-1]
