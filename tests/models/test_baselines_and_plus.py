@@ -23,6 +23,7 @@ every_model = pytest.mark.parametrize("name", KINDS)
 def trained():
     data = series(length=520, gaps=0.1)
     past = past_of(data.head(300), horizons=(1, 2, 6, 24, 30), effort=0.3)
+    torch.manual_seed(0)
     return data, past, {name: fitted(kind(), past) for name, kind in KINDS.items()}
 
 
@@ -71,6 +72,7 @@ def test_gaps_stuck_sensors_and_spikes_leave_forecasts_near_the_readings(name, s
     times = pd.date_range("2024", periods=220, freq=step)
     data = Series.from_frame(frame.set_axis(times), step=step)
     targets = ("turbidity", "stuck", "late", "lone", "sparse")
+    torch.manual_seed(0)
     model = fitted(KINDS[name](), past_of(data.head(100), targets, (1, 24), effort=0.5))
     forecast = model.predict(data, np.arange(99, 220))
 
