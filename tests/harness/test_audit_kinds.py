@@ -15,7 +15,7 @@ from wqbench.protocols.options import Options
 from wqbench.tasks.audit import AuditError
 from wqbench.tasks.making import make_task
 
-STORM, SPIKE, GAP = slice(520, 526), 610, slice(430, 440)
+STORM, SPIKE, GAP, STUCK = slice(520, 526), 610, slice(430, 440), slice(660, 675)
 
 
 def stormy():
@@ -23,6 +23,7 @@ def stormy():
     frame.iloc[STORM, 0] += [30, 90, 70, 50, 35, 25]
     frame.iloc[SPIKE, 1] += 6
     frame.iloc[GAP] = np.nan
+    frame.iloc[STUCK, 1] = 7.5
     return wqbench.Series.from_frame(frame)
 
 
@@ -60,6 +61,13 @@ class Despikes(Last):
         median = frame.rolling(5, center=True, min_periods=1).median()
         clean = frame.mask((frame - median).abs() > 4, median)
         return np.column_stack([filled(history)[0], clean])[origins]
+
+
+class DropsStuckRuns(Last):
+    def centre(self, history, origins):
+        frame = history.to_frame()
+        runs = frame.apply(lambda c: c.groupby(c.ne(c.shift()).cumsum()).transform("size"))
+        return frame.mask(runs > 10).ffill().to_numpy()[origins]
 
 
 class InStorms(Last):
@@ -211,6 +219,14 @@ class Fft32(Last):
         return fftconvolve(history.filled(9.0).astype("f4"), kernel, axes=0)[origins]
 
 
+class FftThenHalfPrecision(Last):
+    """The transform's noise tips some of its many features over to the next bfloat16."""
+
+    def centre(self, history, origins):
+        gains = np.linspace(0.5, 1.5, 300)
+        return bfloat16(Fft32.centre(self, history, origins)[..., None] * gains).sum(-1) / 10
+
+
 class RoundsFullBatches(Last):
     def centre(self, history, origins):
         centre, full = super().centre(history, origins), len(origins) // 32 * 32
@@ -257,13 +273,13 @@ class DropoutInLongGaps(Dropout, LongGaps):
 
 
 LEAKS = [
-    *(LongGaps, Despikes, InStorms, InLargeBatches, Faintly, InOneTailOfOneCell),
+    *(LongGaps, Despikes, DropsStuckRuns, InStorms, InLargeBatches, Faintly, InOneTailOfOneCell),
     *(ModuleMemo, GlobalMemo, ClassMemoPerOrigin, CachedFunctionMemo, DiskMemo, DiskMemoByLength),
     *(Impatient, OnlineInLongGaps, NeedsABatchInStorms, GammaInStorms, DropoutInLongGaps),
 ]
 HONEST = [
     *(HonestMemo, HonestDiskMemo, Online, Refits, RefitsTenTimes, NeedsABatch),
-    *(Fft32, RoundsFullBatches, Gamma, OwnGamma, SharedGamma, Dropout),
+    *(Fft32, FftThenHalfPrecision, RoundsFullBatches, Gamma, OwnGamma, SharedGamma, Dropout),
 ]
 
 

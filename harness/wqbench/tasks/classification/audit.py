@@ -7,7 +7,7 @@ import numpy as np
 
 from wqbench.core.arrays import Floats, Ints
 from wqbench.core.forecasts.classes import ClassProbabilities
-from wqbench.tasks.audit.evidence import agree, differs, require_repeatable, thinned
+from wqbench.tasks.audit.evidence import agree, differs, require_repeatable, varied
 from wqbench.tasks.audit.replay import AuditError, Replayer, Unanswered, predict_and_audit
 from wqbench.tasks.base import TimedPrediction
 
@@ -69,9 +69,10 @@ class Audit:
 
         def alone(attempt: int) -> tuple[Floats, Floats]:
             """For a cache that the replayer cannot reach, and that therefore ignores a swap."""
-            others = self.rng.choice(self.rows, self.rng.integers(2 * ROWS_PER_REPLAY))
-            shown = self._answer(self.features, thinned(self.rows, kept, attempt), kept, attempt)
-            return shown, self._answer(self.features, np.union1d(kept, others), kept, attempt)
+            few = varied(kept, self.rows, kept, attempt)
+            most = varied(self.rows, self.rows, kept, attempt)
+            shown = self._answer(self.features, most, kept, attempt)
+            return shown, self._answer(self.features, few, kept, attempt)
 
         with suppress(Unanswered):
             if differs(alone, HALF_PRECISION, 1):
@@ -88,7 +89,7 @@ class Audit:
         swapped = np.where(np.isin(self.rows, kept)[:, None], self.features, others)
 
         def experiment(attempt: int) -> tuple[Floats, Floats]:
-            some = thinned(asked, kept, attempt)
+            some = varied(asked, self.rows, kept, attempt)
             shown = self._answer(self.features, some, kept, attempt)
             return shown, self._answer(swapped, some, kept, attempt)
 

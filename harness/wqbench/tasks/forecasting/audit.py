@@ -15,7 +15,7 @@ import numpy as np
 from wqbench.core.arrays import Floats, Ints
 from wqbench.core.forecasts.base import Forecast
 from wqbench.core.series import Series
-from wqbench.tasks.audit.evidence import agree, differs, require_repeatable, thinned
+from wqbench.tasks.audit.evidence import agree, differs, require_repeatable, varied
 from wqbench.tasks.audit.replay import AuditError, Replayer, Unanswered, predict_and_audit
 from wqbench.tasks.base import TimedPrediction
 from wqbench.tasks.forecasting.suspects import choose_suspects
@@ -147,7 +147,7 @@ class Audit:
         def experiment(attempt: int) -> tuple[Floats, Floats]:
             if attempt == 0:
                 return scored, _row(replayed, asked, origin)
-            some = thinned(self.origins, [origin, self.origins[-1]], attempt)
+            some = self._varied(self.origins, origin, attempt)
             shown = self._answer(self.history, origin, some, attempt)
             return shown, self._cut(origin, some[some <= origin], attempt)
 
@@ -193,11 +193,11 @@ class Audit:
         other = _with_another_future(history, origin, far_out, self.rng)
 
         def experiment(attempt: int) -> tuple[Floats, Floats]:
-            some = thinned(asked, [origin, asked[-1]], attempt)
-            hidden = self._answer(other, origin, some, attempt)
+            some = self._varied(asked, origin, attempt)
+            hidden = self._answer(_rerounded(other, origin, attempt), origin, some, attempt)
             if attempt == 0 and known is not None:
                 return known, hidden
-            return self._answer(history, origin, some, attempt), hidden
+            return self._answer(_rerounded(history, origin, attempt), origin, some, attempt), hidden
 
         return differs(experiment, self.tolerance * (FAR if far_out else 1), self._unit(origin))
 
@@ -221,6 +221,9 @@ class Audit:
 
     def _up_to(self, origin: int) -> Ints:
         return self.origins[self.origins <= origin]
+
+    def _varied(self, asked: Ints, origin: int, attempt: int) -> Ints:
+        return varied(asked, self.origins, [origin, self.origins[-1]], attempt)
 
     def _widening(self, few: Ints) -> Iterator[Ints]:
         """These origins, and then with more and more others, for a model that refuses so few."""
@@ -258,6 +261,15 @@ def _with_another_future(
     else:
         future = rng.choice(history.filled()[: origin + 1], later)
     return replace(history, values=np.vstack([history.values[: origin + 1], future]))
+
+
+def _rerounded(history: Series, origin: int, attempt: int) -> Series:
+    """Another last step changes a Fourier transform's rounding errors, and leaves a leak alone."""
+    if attempt == 0 or len(history) - origin <= 2:
+        return history
+    values = history.values.copy()
+    values[-1] = history.filled()[origin] * np.random.default_rng(attempt).uniform(0.5, 1)
+    return replace(history, values=values)
 
 
 def _row(forecast: Forecast, asked: Ints, origin: int) -> Floats:

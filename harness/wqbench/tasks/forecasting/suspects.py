@@ -46,6 +46,7 @@ def choose_suspects(
     foresight_in_gap = foresight.max(1) * missing[origins].any(1)
     always = [gain.max((1, 2)), foresight.max(1), long_gap, foresight_in_gap, spike, extreme]
     in_turn = [foresight[:, rng.integers(len(targets))], *other_gaps, *other_events]
+    in_turn.append(_before_sticking(history.values[:, columns])[origins])
     count = int(np.clip(STEPS_REPLAYED // len(history), FEWEST, MOST))
     return origins[_best_of_each([*always, *rng.permutation(in_turn)], count, rng)]
 
@@ -74,6 +75,13 @@ def _in_gaps(history: Series, staleness: int, rng: np.random.Generator) -> Itera
     yield (age * (np.roll(age, -1, axis=0) == 0)).max(1)
     yield (across / np.maximum(age, 1) ** 2).sum(1)
     yield (bridged * rng.random(age.shape) / (1 + bridged.sum(0))).max(1)
+
+
+def _before_sticking(values: Floats) -> Floats:
+    """At the second of equal readings, how many there will be. Cleaning often drops such runs."""
+    frame = pd.DataFrame(values)
+    runs = [column.groupby(column.ne(column.shift()).cumsum()) for _, column in frame.items()]
+    return np.max([run.transform("size") * (run.cumcount() == 1) for run in runs], axis=0)
 
 
 def _at_events(
