@@ -21,7 +21,7 @@ from filelock import FileLock
 
 from wqbench import Past, Series, cache_dir, derive_seed
 from wqbench_models.gh_mdn.baseline import Lstm, LstmConstantVariance
-from wqbench_models.gh_mdn.gate import GhMdn
+from wqbench_models.gh_mdn.model import GhMdn
 from wqbench_models.gh_mdn.residual import HybridMdn
 
 RESULTS = Path(__file__).parent / "results" / "training_speed.json"
@@ -34,15 +34,15 @@ MODELS = {
 FOLD, SEEDS = 2, (0, 1, 2)
 
 
-def fit(model, past, stages):
-    """Fit `model` and what it builds on, once each. `stages` gains (model, CPU seconds)."""
+def fit(model, past, fits):
+    """Fit `model` and what it builds on, once each. `fits` gains (model, CPU seconds)."""
     name = type(model).__name__
-    if name not in stages:
-        upstream = tuple(fit(earlier, past, stages) for earlier in model.builds_on())
+    if name not in fits:
+        upstream = tuple(fit(earlier, past, fits) for earlier in model.builds_on())
         start = time.process_time()
         model.fit(replace(past, seed=derive_seed(past.seed, name), upstream=upstream))
-        stages[name] = model, time.process_time() - start
-    return stages[name][0]
+        fits[name] = model, time.process_time() - start
+    return fits[name][0]
 
 
 def score(forecast, truth):
@@ -70,12 +70,12 @@ def measure(series, target, recipe, seed):
     )
     origins = np.arange(start - 1, start + span - 1)
     truth = series.select([target]).ahead([1])[origins]
-    history, stages = series.head(origins[-1] + 1), {}
+    history, fits = series.head(origins[-1] + 1), {}
     scores = {
-        name: score(fit(kind(recipe=recipe), past, stages).predict(history, origins), truth)
+        name: score(fit(kind(recipe=recipe), past, fits).predict(history, origins), truth)
         for name, kind in MODELS.items()
     }
-    trained = {name: stage for name, stage in stages.items() if hasattr(stage[0], "steps")}
+    trained = {name: done for name, done in fits.items() if hasattr(done[0], "steps")}
     return {
         "cpu_seconds": {name: round(seconds, 3) for name, (_, seconds) in trained.items()},
         "steps": {name: model.steps[0] for name, (model, _) in trained.items()},

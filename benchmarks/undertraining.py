@@ -4,6 +4,7 @@
 
 It prints each model's CRPS skill over persistence, and the geometric mean over targets and
 horizons of its CRPS divided by that of the longer fit. Both go to results/undertraining.json.
+With `--models`, only those rows are measured again.
 """
 
 import argparse
@@ -21,12 +22,12 @@ RESULTS = Path(__file__).parent / "results" / "undertraining.json"
 MODELS = [spec.name for spec in gh_mdn.SPECS + neural_baselines.SPECS]
 
 
-def crps(dataset, fold, effort):
+def crps(models, dataset, fold, effort):
     """A row per target and horizon, and a column per model."""
     with TemporaryDirectory() as folder:
         protocol = Path(folder) / "protocol.yaml"
         protocol.write_text(f"name: effort-{effort}\nversion: 1\neffort: {effort}\n")
-        scores = wqbench.run(MODELS, dataset, protocol=protocol, only_fold=fold, jobs=0).scores
+        scores = wqbench.run(models, dataset, protocol=protocol, only_fold=fold, jobs=0).scores
     pooled = scores[(scores.metric == "crps") & (scores.fold == "all")]
     return pooled.pivot(index=["target", "horizon"], columns="model", values="value")
 
@@ -35,17 +36,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--dataset", default="synthetic")
     parser.add_argument("--fold", type=int, default=2)
+    parser.add_argument("--models", nargs="+", default=MODELS, choices=MODELS)
     arguments = parser.parse_args()
-    usual, longer = (crps(arguments.dataset, arguments.fold, effort) for effort in (1, 3))
+    models, dataset, fold = arguments.models, arguments.dataset, arguments.fold
+    usual, longer = (crps(models, dataset, fold, effort) for effort in (1, 3))
     table = pd.DataFrame(
         {
             "skill": 1 - usual.div(usual["persistence"], axis=0).mean(),
             "crps_over_longer_fit": (usual / longer).apply(geometric_mean),
         }
     )
-    table = table.loc[MODELS].round(3)
+    table = table.loc[models].round(3)
     print(table.to_string())
-    results = vars(arguments) | {"models": table.to_dict(orient="index")}
+    results = json.loads(RESULTS.read_text())
+    if (results["dataset"], results["fold"]) != (dataset, fold):
+        results = {"dataset": dataset, "fold": fold, "models": {}}
+    results["models"] |= table.to_dict(orient="index")
     RESULTS.write_text(json.dumps(results, indent=2) + "\n")
 
 

@@ -18,11 +18,13 @@ from wqbench_models.bayes_cnn.classifier import BayesCnnClassifier
 from wqbench_models.bayes_cnn.forecaster import BayesCnnForecaster
 from wqbench_models.classifiers.networks import Ann, Lstm
 from wqbench_models.gh_mdn.end_to_end import GhMdnEndToEnd
+from wqbench_models.gh_mdn_plus.model import GhMdnPlus
 from wqbench_models.neural import layers
 from wqbench_models.neural.training import local_pyro
 
 KINDS = [resolve_name(spec.path) for spec in gh_mdn.SPECS + neural_baselines.SPECS]
 STAND_INS = {"item": 1.0, "__float__": 1.0, "__bool__": False}
+ACROSS_DEVICES = ("to", "copy_", "__deepcopy__", "_has_compatible_shallow_copy_type")
 
 
 class AsStrictAsCuda(TorchFunctionMode):
@@ -36,17 +38,25 @@ class AsStrictAsCuda(TorchFunctionMode):
                 return STAND_INS[name]
             if name == "cpu":
                 return torch.ones_like(args[0], device="cpu")
-            if name not in ("to", "copy_", "_has_compatible_shallow_copy_type"):
+            indexes_the_device = name == "__getitem__" and args[0].is_meta  # CUDA allows it
+            if name not in ACROSS_DEVICES and not indexes_the_device:
                 assert all(tensor.is_meta or tensor.ndim == 0 for tensor in tensors), name
         return function(*args, **kwargs or {})
 
 
+def nonzero(values):
+    """On `meta` every element counts, as if it were read back as a one."""
+    known = torch.ones_like(values, device="cpu") if values.is_meta else values
+    return torch.nonzero(known).to(values.device)
+
+
 @pytest.fixture
 def device(monkeypatch):
-    # These three need real values.
+    # These need real values.
     monkeypatch.setattr(torch.optim.AdamW, "step", lambda self: None)
     monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda *args, **kwargs: None)
     monkeypatch.setattr("pyro.util.torch_isnan", lambda value: False)
+    monkeypatch.setattr(torch.Tensor, "nonzero", nonzero)
     with local_pyro(), AsStrictAsCuda():
         yield "meta"
 
@@ -69,6 +79,14 @@ def test_forecasters_keep_their_tensors_on_the_device(device):
 
 
 @pytest.mark.filterwarnings("ignore:.*meta parameter")
+def test_gh_mdn_plus_keeps_its_tensors_on_the_device(device):
+    data, fits = series(length=200), {}
+    model = fitted(GhMdnPlus(), past_of(data, ("turbidity",), effort=0.001, device=device), fits)
+    for copy in copies_of(*fits[repr(model)]):
+        assert copy.predict(data, np.array([199])).shape == (1, 2, 1)
+
+
+@pytest.mark.filterwarnings("ignore:.*meta parameter")
 @pytest.mark.parametrize("model", [Ann(), Lstm(), BayesCnnClassifier(draws=2)])
 def test_classifiers_keep_their_tensors_on_the_device(device, model):
     features, labels = np.random.default_rng(0).normal(size=(14, 2)), np.arange(14) % 2
@@ -83,6 +101,8 @@ def test_classifiers_keep_their_tensors_on_the_device(device, model):
 def test_the_stand_in_catches_what_a_gpu_would(device):
     with pytest.raises(AssertionError):
         torch.ones(2, 2, device=device) @ torch.ones(2, 2)
+    with pytest.raises(AssertionError):
+        torch.ones(2)[torch.ones(1, dtype=int, device=device)]
     with pytest.raises(TypeError):
         torch.ones(2, device=device).numpy()
 

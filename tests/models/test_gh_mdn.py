@@ -2,21 +2,24 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from pyro.distributions import Normal
 from scipy.special import softmax
 from scipy.stats import norm
 
 from networks import fitted, past_of
 from toys import river, series
 from wqbench import InputError, Series
+from wqbench_models.gh_mdn.architecture import mdn_layer, scale_multiplier
 from wqbench_models.gh_mdn.baseline import Lstm, LstmConstantVariance
 from wqbench_models.gh_mdn.bayes import GhMdnBayes
 from wqbench_models.gh_mdn.end_to_end import GhMdnEndToEnd
-from wqbench_models.gh_mdn.gate import Gate, GhMdn, widening
-from wqbench_models.gh_mdn.mixture import Mixture
-from wqbench_models.gh_mdn.residual import HybridMdn
+from wqbench_models.gh_mdn.gate import Gate
+from wqbench_models.gh_mdn.model import GhMdn
+from wqbench_models.gh_mdn.residual import HybridMdn, negative_log_likelihood
 from wqbench_models.neural.segments import Batch
 
 TRAINING, TEST = 3000, np.arange(3000, 3999)
+CELLS = ("turbidity",), (1,)
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +33,7 @@ def storms():
         "conductivity": 300 - 40 * warned + rng.normal(size=4000),
     }
     data = Series.from_frame(pd.DataFrame(columns, pd.date_range("2024", periods=4000, freq="h")))
-    past, fits = past_of(data.head(TRAINING), ("turbidity",), (1,)), {}
+    past, fits = past_of(data.head(TRAINING), *CELLS), {}
     return data, warned[TEST], lambda model: fitted(model, past, fits)
 
 
@@ -42,19 +45,19 @@ def test_the_loss_is_the_negative_log_of_equation_1_over_known_labels():
     scales = np.maximum(np.log1p(np.exp(raw)) + 1e-6, 0.3)
     density = (softmax(logits, axis=1) * norm.pdf(labels[:, None], means, scales)).sum(axis=1)
     batch = Batch(None, torch.tensor(labels), torch.tensor(known))
-    loss = Mixture.from_outputs(torch.tensor(outputs), min_scale=0.3).loss(batch)
+    loss = negative_log_likelihood(mdn_layer(torch.tensor(outputs), min_scale=0.3), batch)
     assert loss.item() == pytest.approx(-np.log(density[known]).mean())
 
 
 def test_equation_2():
-    assert widening(np.array([0, 0.25, 1]), multiplier=5).tolist() == [1, 2, 5]
+    assert scale_multiplier(torch.tensor([0, 0.25, 1]), multiplier=5).tolist() == [1, 2, 5]
 
 
 def test_equation_3(storms):
     data, _, fit = storms
     forecast = fit(GhMdn(multiplier=3)).predict(data, TEST)
     hybrid, baseline = fit(HybridMdn()), fit(Lstm()).predict(data, TEST).values[..., None]
-    logits, means, scales = (v.numpy() for v in hybrid.mixture(hybrid.outputs(data, TEST)))
+    logits, means, scales = (v.numpy() for v in mdn_layer(hybrid.outputs(data, TEST), 1e-3))
     unit, event = hybrid.unit.item(), fit(Gate()).predict(data, TEST).values
     factor = 1 + event * (3 - 1)
     below = norm.cdf(51, baseline + unit * means, factor[..., None] * unit * scales)
@@ -111,18 +114,25 @@ def test_constant_variance_is_that_of_the_baseline_on_the_validation_span(recipe
 
 def test_the_posterior_narrows_with_data_and_widens_the_forecast(storms):
     data, _, fit = storms
-    few = past_of(data.head(150), ("turbidity",), (1,))
-    sure, unsure = fit(GhMdnBayes()), fitted(GhMdnBayes(), few)
-    assert unsure.layers[0].mixture.scale.mean() > 1.5 * sure.layers[0].mixture.scale.mean()
+    sure, unsure = fit(GhMdnBayes()), fitted(GhMdnBayes(), past_of(data.head(150), *CELLS))
+    # Not every weight narrows: those of a component that is never used keep their prior.
+    narrowest = [model.posterior["residual"].stddev.min() for model in (sure, unsure)]
+    assert narrowest[1] > 2.5 * narrowest[0]  # √(3000 / 150) = 4.5 under a flat prior
 
     wide = unsure.predict(data, TEST).interval(0.95)
-    for layer in unsure.layers[0].layers:
-        torch.nn.init.constant_(layer.log_scale, -20)
+    unsure.posterior = {name: Normal(q.mean, 1e-9) for name, q in unsure.posterior.items()}
     narrow = unsure.predict(data, TEST).interval(0.95)
-    assert (wide.upper - wide.lower).mean() > 1.02 * (narrow.upper - narrow.lower).mean()
+    assert (wide.upper - wide.lower).mean() > (narrow.upper - narrow.lower).mean()
 
 
-def test_a_stage_gets_only_the_parameters_that_shape_it():
+def test_the_width_of_the_posterior_is_set_by_the_data_and_not_by_the_steps(storms):
+    brief, long = (storms[2](GhMdnBayes(posterior_steps=steps)) for steps in (5, 150))
+    for name in brief.posterior:
+        ratio = long.posterior[name].stddev / brief.posterior[name].stddev
+        assert ratio.median() == pytest.approx(1, abs=0.3)
+
+
+def test_a_part_gets_only_the_parameters_that_shape_it():
     model = GhMdn(multiplier=2, percentile=90, residual_lr=0.5, baseline_lr=0.1, dropout=0.2)
     shared = {"baseline_lr": 0.1, "dropout": 0.2}
     hybrid, gate = model.builds_on()
@@ -133,16 +143,16 @@ def test_a_stage_gets_only_the_parameters_that_shape_it():
 def test_the_papers_recipe_has_the_layers_and_inputs_of_table_2():
     data = series(length=400)
     model = fitted(GhMdn(recipe="paper"), past_of(data, ("turbidity",), (1,), effort=0.01))
-    stages = [model.hybrid.upstream[0], model.hybrid, model.gate]
+    parts = [model.hybrid.upstream[0], model.hybrid, model.gate]
 
     def lstm(inputs, units):
         return 4 * units * (inputs + units + 1)
 
-    sizes = [sum(p.numel() for p in s.networks.parameters() if p.requires_grad) for s in stages]
+    sizes = [sum(p.numel() for p in s.networks.parameters() if p.requires_grad) for s in parts]
     assert sizes == [lstm(5, 64) + 65, lstm(5, 128) + lstm(128, 64) + 65 * 15, lstm(1, 32) + 33]
-    assert [stage.budget for stage in stages] == [(0.001, 40), (0.001, 100), (0.001, 30)]
-    assert [stage.steps for stage in stages] == [[4]] * 3  # 320 - 72 windows, 64 at a time
-    inputs = model.hybrid.views[0].inputs(data.head(320))
+    assert [part.budget for part in parts] == [(0.001, 40), (0.001, 100), (0.001, 30)]
+    assert [part.steps for part in parts] == [[4]] * 3  # 320 - 72 windows, 64 at a time
+    inputs = model.hybrid.encodings[0].inputs(data.head(320))
     np.testing.assert_allclose([inputs.min(axis=0), inputs.max(axis=0)], [[0] * 5, [1] * 5])
 
 

@@ -8,7 +8,7 @@ from pyro.nn import PyroModule, PyroParam
 from torch import nn
 
 from toys import series
-from wqbench_models.neural.inputs import DAY, Conditioning, clock
+from wqbench_models.neural.inputs import DAY, Scaling, clock
 from wqbench_models.neural.layers import Recurrent, drop
 from wqbench_models.neural.segments import Segments, SegmentShape
 from wqbench_models.neural.training import OneCycle, Plateau, negative_elbo, train
@@ -23,11 +23,11 @@ def seeded():
 
 def test_features_are_finite_and_use_no_later_reading():
     whole = series(gaps=0.3)
-    conditioning = Conditioning.fit(whole)
-    features = conditioning.features(whole)
+    scaling = Scaling.fit(whole)
+    features = scaling.features(whole)
     assert np.isfinite(features).all()
     for cut in (1, 2, 50, 333):
-        np.testing.assert_array_equal(conditioning.features(whole.head(cut)), features[:cut])
+        np.testing.assert_array_equal(scaling.features(whole.head(cut)), features[:cut])
 
 
 def test_clock_follows_the_hour_and_the_weekday():
@@ -40,17 +40,17 @@ def test_clock_follows_the_hour_and_the_weekday():
 
 
 @pytest.mark.parametrize(
-    "layout", [SegmentShape(9, 1), SegmentShape(4, 16), SegmentShape(0, 7), SegmentShape(30, 300)]
+    "shape", [SegmentShape(9, 1), SegmentShape(4, 16), SegmentShape(0, 7), SegmentShape(30, 300)]
 )
-def test_a_pass_scores_every_known_label_beside_its_own_input(layout):
+def test_a_pass_scores_every_known_label_beside_its_own_input(shape):
     labels = np.where((STEPS > 40) & (STEPS < 120), np.nan, STEPS)
     seen = []
-    for batch in Segments(STEPS, labels, layout, batch_size=4, device="cpu"):
+    for batch in Segments(STEPS, labels, shape, batch_size=4, device="cpu"):
         assert batch.known.flatten(1).any(dim=1).all()
-        assert (batch.inputs[:, layout.burn_in :] == batch.labels)[batch.known].all()
+        assert (batch.inputs[:, shape.burn_in :] == batch.labels)[batch.known].all()
         seen += batch.labels[batch.known].tolist()
     known = labels[~np.isnan(labels)].tolist()
-    assert sorted(seen if layout.scored == 1 else set(seen)) == known
+    assert sorted(seen if shape.scored == 1 else set(seen)) == known
 
 
 def test_no_labels_give_no_batches():
@@ -60,17 +60,17 @@ def test_no_labels_give_no_batches():
 
 
 def test_an_output_sums_its_own_block_and_burn_in():
-    layout, origins = SegmentShape(burn_in=3, scored=10), np.array([10, 19, 57, 199])
-    outputs = layout.run(lambda x: x.cumsum(dim=1)[:, 3:], STEPS, origins, "cpu")
+    shape, origins = SegmentShape(burn_in=3, scored=10), np.array([10, 19, 57, 199])
+    outputs = shape.run(lambda x: x.cumsum(dim=1)[:, 3:], STEPS, origins, "cpu")
     assert outputs[:, 0].tolist() == [sum(range(t // 10 * 10 - 3, t + 1)) for t in origins]
 
 
 def test_an_output_does_not_depend_on_the_other_origins():
     network = Recurrent(2, [32, 16], dropout=0.3, burn_in=8, bfloat16=True).eval()
-    inputs, layout = np.random.default_rng(0).normal(size=(3000, 2)), SegmentShape(8, 16)
-    together = layout.run(network, inputs, np.arange(3000), "cpu")
+    inputs, shape = np.random.default_rng(0).normal(size=(3000, 2)), SegmentShape(8, 16)
+    together = shape.run(network, inputs, np.arange(3000), "cpu")
     for origin in (0, 17, 2999):
-        alone = layout.run(network, inputs[: origin + 1], np.array([origin]), "cpu")
+        alone = shape.run(network, inputs[: origin + 1], np.array([origin]), "cpu")
         assert torch.equal(alone[0], together[origin])
 
 
@@ -96,10 +96,10 @@ def test_one_cycle_finds_least_squares_and_effort_scales_its_steps():
     np.testing.assert_allclose(network.weight.detach().T, torch.linalg.lstsq(x, y)[0], atol=1e-3)
 
 
-def test_a_pace_multiplies_the_rate_of_what_it_names():
+def test_a_factor_multiplies_the_rate_of_what_it_names():
     network = nn.Linear(1, 1)
     nn.init.zeros_(network.weight), nn.init.zeros_(network.bias)
-    train(network, network, [torch.ones(1)], OneCycle(0.1, 5), paces={"bias": 3})
+    train(network, network, [torch.ones(1)], OneCycle(0.1, 5), rate_factors={"bias": 3})
     assert network.bias.item() == pytest.approx(3 * network.weight.item(), rel=1e-4)
 
 

@@ -23,7 +23,7 @@ from wqbench_models.bayes_cnn.blocks import (
     Units,
 )
 from wqbench_models.bayes_cnn.posterior import Posterior
-from wqbench_models.neural.inputs import Conditioning, clock, lagged, mean_size
+from wqbench_models.neural.inputs import Scaling, clock, lagged, mean_size
 from wqbench_models.neural.outages import with_dry_gaps, with_outages
 from wqbench_models.neural.segments import Segments, SegmentShape
 from wqbench_models.neural.state import load_weights, weights_of
@@ -59,9 +59,9 @@ class Encoding:
     def __init__(self, past: Past) -> None:
         series, self.horizons, self.names = past.trainable, past.horizons, past.targets
         self.targets, self.staleness = series.positions(past.targets), past.staleness
-        self.conditioning = Conditioning.fit(series)
+        self.scaling = Scaling.fit(series)
         usual = mean_size(series.ahead(self.horizons) - series.values[:, None])
-        self.usual = np.maximum(usual, self.conditioning.change)[:, self.targets]
+        self.usual = np.maximum(usual, self.scaling.change)[:, self.targets]
         seen = self._unbounded_inputs(with_outages(past).trainable)
         self.low, self.high = seen.min(0), seen.max(0)
 
@@ -75,7 +75,7 @@ class Encoding:
         The unit grows with recent changes and with the distance from the recent median, so the
         network's numbers stay near 1 through a spike larger than any in training.
         """
-        last = self.conditioning.last_known(series)[:, self.targets]
+        last = self.scaling.last_known(series)[:, self.targets]
         median = pd.DataFrame(last).rolling(24, min_periods=1).median().to_numpy()
         changes = (pd.DataFrame(np.abs(last - lagged(last, h))) for h in self.horizons)
         recent = np.stack([change.ewm(halflife=12).mean() for change in changes], axis=1)
@@ -88,7 +88,7 @@ class Encoding:
         return changes.clip(-100, 100)
 
     def _unbounded_inputs(self, series: Series) -> Floats:
-        features = self.conditioning.features(with_dry_gaps(series, self.names))
+        features = self.scaling.features(with_dry_gaps(series, self.names))
         readings = features.reshape(len(series), -1)
         return np.hstack([readings, clock(series, series.cycle * series.step)])
 
@@ -136,7 +136,7 @@ class BayesCnnForecaster(Architecture, Forecaster):
         labels = self._encoding.labels(past.trainable)
         self._posterior.fit(
             observation_noise,
-            Segments(inputs, labels, self._layout, 128, past.device),
+            Segments(inputs, labels, self._segment_shape, 128, past.device),
             self.kl_weight,
             OneCycle(rate=0.05, steps=self.steps),
             past.effort,
@@ -145,7 +145,9 @@ class BayesCnnForecaster(Architecture, Forecaster):
     def predict(self, history: Series, origins: Ints) -> MixtureForecast:
         sample = self._posterior.sampler(self.draws, self._seed)
         inputs = self._encoding.inputs(history)
-        outputs = self._layout.run(lambda x: sample(x)[:, None], inputs, origins, self._device)
+        outputs = self._segment_shape.run(
+            lambda x: sample(x)[:, None], inputs, origins, self._device
+        )
         weights, means, scales = pooled_over_draws(observation_noise(outputs))
         last, unit = (part[origins, ..., None] for part in self._encoding.origin_and_unit(history))
         bounds = np.array([history.variables[i].bounds for i in self._encoding.targets])
@@ -160,7 +162,7 @@ class BayesCnnForecaster(Architecture, Forecaster):
         load_weights(self._posterior, state)
 
     def _build(self, past: Past) -> None:
-        self._encoding, self._layout = Encoding(past), SegmentShape(self.window - 1, 1)
+        self._encoding, self._segment_shape = Encoding(past), SegmentShape(self.window - 1, 1)
         shape = (len(past.horizons), len(past.targets), 3, len(NOISE_SCALES))
         network = WindowNetwork(self, len(self._encoding.low), shape)
         self._seed, self._device = past.seed, past.device

@@ -1,4 +1,4 @@
-"""The gated hybrid mixture density network of Ehmimed, Chkouri and Touhafi, and its stages."""
+"""The gated hybrid mixture density network of Ehmimed, Chkouri and Touhafi, and its parts."""
 
 from wqbench import Spec
 
@@ -14,7 +14,7 @@ SPECS = [
         f"{__name__}.residual:HybridMdn",
         "The LSTM and a mixture density network of its errors",
     ),
-    Spec("gh-mdn", f"{__name__}.gate:GhMdn", "The hybrid, widened by a learned event gate"),
+    Spec("gh-mdn", f"{__name__}.model:GhMdn", "The hybrid, widened by a learned event gate"),
     Spec(
         "gh-mdn-e2e",
         f"{__name__}.end_to_end:GhMdnEndToEnd",

@@ -5,31 +5,30 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import PositiveInt
 from torch import Tensor, nn
-from torch.nn.functional import huber_loss, mse_loss
 
 from wqbench import Floats, Ints, MixtureForecast, Past, PointForecast, Series
-from wqbench_models.gh_mdn.recipe import Budget, Rate, Settings, Units
-from wqbench_models.gh_mdn.stage import Stage
-from wqbench_models.gh_mdn.views import View
+from wqbench_models.gh_mdn.architecture import baseline_lstm
+from wqbench_models.gh_mdn.encoding import Encoding
+from wqbench_models.gh_mdn.forecaster import NetworkForecaster
+from wqbench_models.gh_mdn.recipe import Budget
+from wqbench_models.gh_mdn.settings import LearningRate, Settings, Units
 from wqbench_models.neural.inputs import mean_size
 from wqbench_models.neural.segments import Batch
-
-BUDGETS = {"paper": Budget(0.001, 40), "fast": Budget(0.03, 22)}
 
 
 @dataclass
 class BaselineSettings(Settings):
     baseline_units: Units = 64
-    baseline_lr: Rate | None = None
+    baseline_lr: LearningRate | None = None
     baseline_epochs: PositiveInt | None = None
 
 
 @dataclass
-class PointStage(Stage):
+class PointForecaster(NetworkForecaster):
     """Networks with one output per horizon and target."""
 
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        distance = huber_loss if self.fast else mse_loss
+        distance = self.chosen_recipe.point_loss
         return batch.mean(distance(outputs[..., 0], batch.labels, reduction="none"))
 
     def point(self, history: Series, origins: Ints) -> Floats:
@@ -41,17 +40,17 @@ class PointStage(Stage):
 
 
 @dataclass
-class Lstm(PointStage, BaselineSettings):
-    """One LSTM layer, dropout and a linear output."""
+class Lstm(PointForecaster, BaselineSettings):
+    """Phase 1 of Algorithm 1: learn the trend."""
 
     cost = 1.5
 
     @property
     def budget(self) -> Budget:
-        return BUDGETS[self.recipe].unless(self.baseline_lr, self.baseline_epochs)
+        return self.chosen_recipe.baseline.overridden(self.baseline_lr, self.baseline_epochs)
 
-    def build(self, view: View) -> nn.Module:
-        return self.lstm(view.width, [self.baseline_units], parameters=1)
+    def build(self, encoding: Encoding) -> nn.Module:
+        return baseline_lstm(self.sizes(encoding), self.chosen_recipe, self.baseline_units)
 
 
 @dataclass
@@ -61,7 +60,7 @@ class LstmConstantVariance(BaselineSettings):
     cost = 0.2
 
     def builds_on(self) -> list[Lstm]:
-        return [self.stage(Lstm)]
+        return [self.part(Lstm)]
 
     def fit(self, past: Past) -> None:
         self.baseline: Lstm = past.upstream[0]

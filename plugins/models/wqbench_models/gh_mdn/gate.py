@@ -1,7 +1,7 @@
-"""The event gate (section 3.4.3) and the model that it completes (section 3.4.4)."""
+"""The event gate (section 3.4.3)."""
 
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -9,27 +9,16 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from wqbench import (
-    Bools,
-    Floats,
-    InputError,
-    Ints,
-    MixtureForecast,
-    Past,
-    PointForecast,
-    Series,
-    suggest,
-)
+from wqbench import Bools, Floats, InputError, Ints, Past, PointForecast, Series, suggest
+from wqbench_models.gh_mdn.architecture import gating_network
 from wqbench_models.gh_mdn.baseline import BaselineSettings, Lstm
-from wqbench_models.gh_mdn.recipe import Budget, Rate, Settings, Units
-from wqbench_models.gh_mdn.residual import HybridMdn, ResidualSettings
-from wqbench_models.gh_mdn.stage import Stage
-from wqbench_models.gh_mdn.views import View
+from wqbench_models.gh_mdn.encoding import Encoding
+from wqbench_models.gh_mdn.forecaster import NetworkForecaster
+from wqbench_models.gh_mdn.recipe import Budget
+from wqbench_models.gh_mdn.settings import LearningRate, Settings, Units
 from wqbench_models.neural.segments import Batch
 
-BUDGETS = {"paper": Budget(0.001, 30), "fast": Budget(0.02, 8)}
 Multiplier = Annotated[float, Field(ge=1, le=1000)]
-Values = TypeVar("Values", Floats, Tensor)
 
 
 @dataclass
@@ -59,38 +48,39 @@ class TriggerSettings(Settings):
 @dataclass
 class GateSettings(TriggerSettings, BaselineSettings):
     percentile: Annotated[float, Field(gt=0, lt=100)] = 95.0
-    gate_lr: Rate | None = None
+    gate_lr: LearningRate | None = None
     gate_epochs: PositiveInt | None = None
 
 
 @dataclass
-class Gate(Stage, GateSettings):
-    """The chance, from the trigger alone, that the baseline's error is among its largest."""
+class Gate(NetworkForecaster, GateSettings):
+    """Phase 3 of Algorithm 1: learn from the trigger when the baseline's error will be large."""
 
     cost = 0.6
 
     @property
     def budget(self) -> Budget:
-        return BUDGETS[self.recipe].unless(self.gate_lr, self.gate_epochs)
+        return self.chosen_recipe.gate.overridden(self.gate_lr, self.gate_epochs)
 
     def builds_on(self) -> list[Lstm]:
-        return [self.stage(Lstm)]
+        return [self.part(Lstm)]
 
-    def view(self, training: Series, targets: tuple[str, ...]) -> View:
+    def encoding(self, training: Series, targets: tuple[str, ...]) -> Encoding:
         trigger = self.trigger_of(training, targets[0])
-        return self.view_kind(training, targets, [trigger], timed=False)
+        return self.chosen_recipe.encoding(training, targets, [trigger], timed=False)
 
     def labels(self, errors: Floats, in_training: Bools) -> Floats:
+        """Lines 9 and 10: an event is an absolute error above `percentile` of those in training."""
         sizes = np.where(in_training, np.abs(errors), np.nan).reshape(len(errors), -1)
         threshold = pd.DataFrame(sizes).quantile(self.percentile / 100).to_numpy()
         events = np.abs(errors) > threshold.reshape(errors.shape[1:])
         return np.where(np.isnan(errors), np.nan, events)
 
-    def build(self, view: View) -> nn.Module:
-        network = self.lstm(view.width, [self.gate_units], parameters=1)
-        if self.fast:
-            nn.init.constant_(network.head.bias, np.log(100 / self.percentile - 1))
-        return network
+    def build(self, encoding: Encoding) -> nn.Module:
+        usual_logit = np.log(100 / self.percentile - 1)
+        return gating_network(
+            self.sizes(encoding), self.chosen_recipe, self.gate_units, usual_logit
+        )
 
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
         logits = outputs[..., 0]
@@ -99,39 +89,3 @@ class Gate(Stage, GateSettings):
     def predict(self, history: Series, origins: Ints) -> PointForecast:
         """The probability of an event, in place of a reading."""
         return PointForecast(self.outputs(history, origins)[..., 0].sigmoid().numpy())
-
-
-@dataclass
-class GhMdn(GateSettings, ResidualSettings):
-    """The hybrid and the gate. It trains nothing itself, so sweeping `multiplier` is free."""
-
-    multiplier: Multiplier = 5.0
-
-    cost = 0.2
-
-    def builds_on(self) -> list[Stage]:
-        return [self.stage(HybridMdn), self.stage(Gate)]
-
-    def fit(self, past: Past) -> None:
-        self.hybrid: HybridMdn = past.upstream[0]
-        self.gate: Gate = past.upstream[1]
-
-    def predict(self, history: Series, origins: Ints) -> MixtureForecast:
-        hybrid = self.hybrid.predict(history, origins)
-        return gated(hybrid, self.gate.predict(history, origins).values, self.multiplier)
-
-
-def widening(event_probability: Values, multiplier: float) -> Values:
-    """Equation 2."""
-    return 1 + event_probability * (multiplier - 1)
-
-
-def gated(hybrid: MixtureForecast, event_probability: Floats, multiplier: float) -> MixtureForecast:
-    """Equation 3."""
-    factor = widening(event_probability, multiplier)
-    return MixtureForecast(
-        hybrid.weights,
-        hybrid.means,
-        hybrid.scales * factor[..., None],
-        diagnostics={"event_probability": event_probability, "multiplier": factor},
-    )

@@ -1,74 +1,119 @@
-"""The two ways to train the paper's layers, and the parameters that every stage takes."""
+"""The two ways to train the paper's layers. All that differs between them is in these tables."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
 
-from pydantic import Field, NonNegativeFloat
+from torch import Tensor
+from torch.nn.functional import huber_loss, mse_loss
 
-from wqbench import Forecaster
+from wqbench_models.gh_mdn.encoding import Encoding, MinMaxEncoding, RelativeEncoding
+from wqbench_models.gh_mdn.start import InformedStart, KerasStart
+from wqbench_models.neural.segments import Segments
+from wqbench_models.neural.training import OneCycle, Plateau
 
-RecipeName = Literal["fast", "paper"]
-Chance = Annotated[float, Field(ge=0, lt=1)]
-Rate = Annotated[float, Field(gt=0, le=1)]
-Units = Annotated[int, Field(gt=0, le=1024)]
-S = TypeVar("S", bound="Settings")
-
-BATCHES_PER_EPOCH = 10  # in the fast recipe, whose cost does not grow with the series
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """Each scored step of a segment follows at least `window` steps, its own included."""
-
-    window: int
-    scored: int
-    batch_size: int
-    dropout: float
-    l2: float
-
-
-RECIPES = {
-    "paper": Recipe(window=72, scored=1, batch_size=64, dropout=0.3, l2=1e-3),
-    "fast": Recipe(window=17, scored=32, batch_size=16, dropout=0.1, l2=0),
-}
+BATCHES_PER_EPOCH = 10
+AMPLE_LABELS = 8000  # labelled steps; fewer get less training, or they would be learned by heart
 
 
 class Budget(NamedTuple):
     lr: float
     epochs: int
 
-    def unless(self, lr: float | None, epochs: int | None) -> "Budget":
+    def overridden(self, lr: float | None, epochs: int | None) -> "Budget":
         return Budget(lr or self.lr, epochs or self.epochs)
 
 
-@dataclass
-class Settings(Forecaster):
-    """A parameter left at None takes its value from the recipe."""
+def early_stopping(budget: Budget, labelled_steps: int, validation: Segments) -> Plateau:
+    """Section 3.5: Keras's EarlyStopping and ReduceLROnPlateau."""
+    return Plateau(budget.lr, budget.epochs, validation)
 
-    recipe: RecipeName = "fast"
-    window: Annotated[int, Field(gt=0, le=2048)] | None = None
-    batch_size: Annotated[int, Field(gt=0, le=4096)] | None = None
-    dropout: Chance | None = None
-    l2: NonNegativeFloat | None = None
-    exogenous: bool = True
 
-    @property
-    def fast(self) -> bool:
-        return self.recipe == "fast"
+def one_cycle(budget: Budget, labelled_steps: int, validation: Segments) -> OneCycle:
+    """A set number of steps, so that the cost does not grow with the series."""
+    share = min(1, labelled_steps / AMPLE_LABELS) ** 0.75
+    return OneCycle(budget.lr, ceil(budget.epochs * BATCHES_PER_EPOCH * share), betas=(0.8, 0.95))
 
-    @property
-    def defaults(self) -> Recipe:
-        return RECIPES[self.recipe]
 
-    @property
-    def preset(self) -> Recipe:
-        given = {k: v for k, v in self._shared_with(Recipe).items() if v is not None}
-        return replace(self.defaults, **given)
+@dataclass(frozen=True)
+class Recipe:
+    """The data that a network sees, how it starts and is regularised, and how it is optimised."""
 
-    def stage(self, kind: type[S]) -> S:
-        """An earlier stage, given only the parameters that shape it, so that fits are shared."""
-        return kind(**self._shared_with(kind))
+    encoding: type[Encoding]
+    """How readings become inputs, and what the outputs are relative to."""
+    simulated_outages: bool
+    """Whether rainfall, flow and the like are hidden now and then in training."""
+    trains_on_validation: bool
+    """Whether the validation span is trained on, where the protocol allows it."""
+    window: int
+    """Each scored step follows at least this many steps, its own included."""
+    whole_windows_only: bool
+    """Whether the first steps of a series, which have no whole window, go without labels."""
+    scored: int
+    """The steps of a segment that give an output."""
+    batch_size: int
 
-    def _shared_with(self, kind: Any) -> dict[str, Any]:
-        own = {field.name for field in fields(self)}
-        return {f.name: getattr(self, f.name) for f in fields(kind) if f.name in own}
+    start: KerasStart
+    dropout: float
+    l2: float
+    point_loss: Callable[..., Tensor]
+    bfloat16: bool
+    latest_shortcut: bool
+    """Whether M2P's output layers also read the latest inputs directly."""
+
+    schedule: Callable[[Budget, int, Segments], OneCycle | Plateau]
+    head_rate_factor: float
+    """An output layer's learning rate over that of its LSTM."""
+    baseline: Budget
+    residual: Budget
+    gate: Budget
+    prior_scale: float
+    """How far `gh-mdn-bayes` expects an output weight to lie from its trained value."""
+
+
+PAPER = Recipe(  # Table 2
+    encoding=MinMaxEncoding,
+    simulated_outages=False,
+    trains_on_validation=False,
+    window=72,
+    whole_windows_only=True,
+    scored=1,
+    batch_size=64,
+    start=KerasStart(),
+    dropout=0.3,
+    l2=1e-3,
+    point_loss=mse_loss,
+    bfloat16=False,
+    latest_shortcut=False,
+    schedule=early_stopping,
+    head_rate_factor=1,
+    baseline=Budget(lr=0.001, epochs=40),
+    residual=Budget(lr=0.001, epochs=100),
+    gate=Budget(lr=0.001, epochs=30),
+    prior_scale=0.1,
+)
+
+FAST = Recipe(
+    encoding=RelativeEncoding,
+    simulated_outages=True,
+    trains_on_validation=True,
+    window=17,
+    whole_windows_only=False,
+    scored=32,
+    batch_size=16,
+    start=InformedStart(),
+    dropout=0.1,
+    l2=0,
+    point_loss=huber_loss,
+    bfloat16=True,
+    latest_shortcut=True,
+    schedule=one_cycle,
+    head_rate_factor=6,  # with a slow output layer, the LSTM saturates to stand in for its bias
+    baseline=Budget(lr=0.03, epochs=22),
+    residual=Budget(lr=0.015, epochs=18),
+    gate=Budget(lr=0.02, epochs=8),
+    prior_scale=0.3,
+)
+
+RECIPES = {"paper": PAPER, "fast": FAST}

@@ -3,18 +3,30 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+import pyro
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from wqbench import Ints, MixtureForecast, Series
+from wqbench_models.gh_mdn.architecture import LstmNetwork, Mixture, Sizes, mdn_layer, residual_mdn
 from wqbench_models.gh_mdn.baseline import BaselineSettings, Lstm
-from wqbench_models.gh_mdn.mixture import Mixture, spread_components
-from wqbench_models.gh_mdn.recipe import Budget, Rate, Settings, Units
-from wqbench_models.gh_mdn.stage import Network, Stage
-from wqbench_models.gh_mdn.views import View
+from wqbench_models.gh_mdn.encoding import Encoding
+from wqbench_models.gh_mdn.forecaster import NetworkForecaster
+from wqbench_models.gh_mdn.forecasts import as_forecast, in_physical_units
+from wqbench_models.gh_mdn.recipe import Budget
+from wqbench_models.gh_mdn.settings import LearningRate, Settings, Units
 from wqbench_models.neural.segments import Batch
+from wqbench_models.neural.training import negative_elbo
 
-BUDGETS = {"paper": Budget(0.001, 100), "fast": Budget(0.015, 18)}
+
+def negative_log_likelihood(mixture: Mixture, batch: Batch) -> Tensor:
+    """The mean over the known labels."""
+
+    def model(batch: Batch) -> None:
+        observed = mixture.distribution().mask(batch.known).to_event()
+        pyro.sample("residual", observed, obs=batch.labels)
+
+    return negative_elbo(model)(batch) / batch.known.sum()
 
 
 @dataclass
@@ -22,45 +34,40 @@ class ResidualSettings(Settings):
     components: Annotated[int, Field(gt=0, le=100)] = 5
     residual_units_1: Units = 128
     residual_units_2: Units = 64
-    residual_lr: Rate | None = None
+    residual_lr: LearningRate | None = None
     residual_epochs: PositiveInt | None = None
     min_scale: PositiveFloat = 1e-3
 
 
 @dataclass
-class MixtureStage(Stage, ResidualSettings):
-    """Two LSTM layers and a mixture, with the Pyro model of `Mixture`."""
+class MixtureForecaster(NetworkForecaster, ResidualSettings):
+    """Networks that output a Gaussian mixture."""
 
     @property
     def budget(self) -> Budget:
-        return BUDGETS[self.recipe].unless(self.residual_lr, self.residual_epochs)
+        return self.chosen_recipe.residual.overridden(self.residual_lr, self.residual_epochs)
 
-    def build(self, view: View) -> nn.Module:
-        return self.mixture_network(view.width, len(view.targets))
+    def build(self, encoding: Encoding) -> nn.Module:
+        return self.mixture_network(self.sizes(encoding))
 
-    def mixture_network(self, inputs: int, targets: int = 1) -> Network:
-        widths = [self.residual_units_1, self.residual_units_2]
-        network = self.lstm(inputs, widths, 3 * self.components, targets)
-        if self.fast:
-            spread_components(network.head, self.components)
-        return network
-
-    def mixture(self, outputs: Tensor) -> Mixture:
-        return Mixture.from_outputs(outputs, self.min_scale)
+    def mixture_network(self, sizes: Sizes) -> LstmNetwork:
+        units = self.residual_units_1, self.residual_units_2
+        return residual_mdn(sizes, self.chosen_recipe, *units, self.components)
 
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return self.mixture(outputs).loss(batch)
+        return negative_log_likelihood(mdn_layer(outputs, self.min_scale), batch)
 
     def predict(self, history: Series, origins: Ints) -> MixtureForecast:
-        mixture = self.mixture(self.outputs(history, origins))
-        return mixture.forecast(self.offset(history, origins), self.unit)
+        """Equation 4."""
+        mixture = mdn_layer(self.outputs(history, origins), self.min_scale)
+        return as_forecast(in_physical_units(mixture, self.unit, self.offset(history, origins)))
 
 
 @dataclass
-class HybridMdn(MixtureStage, BaselineSettings):
-    """The paper's Hybrid-MDN-NoGate."""
+class HybridMdn(MixtureForecaster, BaselineSettings):
+    """Phase 2 of Algorithm 1: learn the baseline's errors. This is Hybrid-MDN-NoGate."""
 
     cost = 4.5
 
     def builds_on(self) -> list[Lstm]:
-        return [self.stage(Lstm)]
+        return [self.part(Lstm)]

@@ -13,7 +13,7 @@ LIMIT = 8.0  # on the arcsinh scale: about 1,500 typical sizes
 
 
 @dataclass(frozen=True, eq=False)
-class Conditioning:
+class Scaling:
     """Each variable's median, and its typical distance from that and from the reading before."""
 
     centre: Floats

@@ -7,7 +7,11 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-NATIVE_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+# The processor has the instructions, and ATEN_CPU_CAPABILITY has not switched them off.
+NATIVE_BFLOAT16 = (
+    torch.cpu.get_capabilities().get("avx512_bf16", False)
+    and torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
 
 
 class Recurrent(nn.Module):
@@ -22,11 +26,11 @@ class Recurrent(nn.Module):
     ) -> None:
         super().__init__()
         self.layers = nn.ModuleList(_lstm(*sizes) for sizes in pairwise([inputs, *widths]))
-        self.dropout, self.burn_in, self.halved = dropout, burn_in, bfloat16
+        self.dropout, self.burn_in, self.trains_in_bfloat16 = dropout, burn_in, bfloat16
 
     def forward(self, inputs: Tensor) -> Tensor:
         hidden = inputs.transpose(0, 1)
-        with half_precision(self.halved and self.training):
+        with half_precision(self.trains_in_bfloat16 and self.training):
             for layer in self.layers:
                 hidden, _ = layer(hidden)
                 if layer is self.layers[-1]:

@@ -71,17 +71,17 @@ class Segments:
     """
 
     def __init__(
-        self, inputs: Floats, labels: Floats, layout: SegmentShape, batch_size: int, device: str
+        self, inputs: Floats, labels: Floats, shape: SegmentShape, batch_size: int, device: str
     ) -> None:
-        self.layout, self.batch_size, self.device = layout, batch_size, device
-        margins = (layout.burn_in + layout.scored, layout.scored)
+        self.shape, self.batch_size, self.device = shape, batch_size, device
+        margins = (shape.burn_in + shape.scored, shape.scored)
         inputs = np.pad(inputs, [margins] + [(0, 0)] * (inputs.ndim - 1), mode="edge")
         labels = np.pad(labels, [margins] + [(0, 0)] * (labels.ndim - 1), constant_values=np.nan)
         self.inputs = as_tensor(inputs, device)
         self.labels = as_tensor(np.nan_to_num(labels), device)
         self.known = torch.as_tensor(~np.isnan(labels), device=device)
         labelled = self.known.reshape(len(labels), -1).any(dim=1).cpu()
-        self.starts = labelled.unfold(0, layout.scored, 1).any(dim=1).nonzero()[:, 0]
+        self.starts = labelled.unfold(0, shape.scored, 1).any(dim=1).nonzero()[:, 0]
 
     def __bool__(self) -> bool:
         return len(self.starts) > 0
@@ -89,12 +89,12 @@ class Segments:
     def __iter__(self) -> Iterator[Batch]:
         starts = self._one_pass().to(self.device)
         for first in range(0, len(starts), self.batch_size):
-            steps = self.layout.steps(starts[first : first + self.batch_size])
-            scored = steps[:, self.layout.burn_in :]
+            steps = self.shape.steps(starts[first : first + self.batch_size])
+            scored = steps[:, self.shape.burn_in :]
             yield Batch(self.inputs[steps], self.labels[scored], self.known[scored])
 
     def _one_pass(self) -> Tensor:
-        scored = self.layout.scored
+        scored = self.shape.scored
         starts = self.starts[self.starts % scored == torch.randint(scored, ())]
         # A pass of long segments is a few batches, so a small last one would add much noise.
         if scored > 1 and len(starts):

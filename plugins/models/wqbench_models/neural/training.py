@@ -82,14 +82,14 @@ def train(
     batches: Iterable[B],
     schedule: OneCycle | Plateau,
     effort: float = 1.0,
-    paces: Mapping[str, float] | None = None,
+    rate_factors: Mapping[str, float] | None = None,
 ) -> int:
     """Minimise `loss` with Adam, leave the network in evaluation mode, and count the steps.
 
-    Iterating over `batches` gives one pass through the data, and can be done again. `paces`
+    Iterating over `batches` gives one pass through the data, and can be done again. `rate_factors`
     multiplies the learning rate of the submodules or parameters that it names, at any depth.
     """
-    groups = _by_pace(network, paces or {})
+    groups = _by_rate_factor(network, rate_factors or {})
     parameters = [parameter for group in groups for parameter in group["params"]]
     optimiser = torch.optim.AdamW(
         groups, betas=schedule.betas, eps=1e-7, weight_decay=schedule.weight_decay, fused=True
@@ -99,7 +99,7 @@ def train(
     with local_pyro(), _without_denormals():
         for rate, batch in schedule.rates(network, loss, batches, effort):
             for group in optimiser.param_groups:
-                group["lr"] = rate * group["pace"]
+                group["lr"] = rate * group["factor"]
             optimiser.zero_grad()
             loss(batch).backward()
             if schedule.clip:
@@ -133,13 +133,13 @@ def local_pyro() -> Any:
     )
 
 
-def _by_pace(network: nn.Module, paces: Mapping[str, float]) -> list[dict[str, Any]]:
+def _by_rate_factor(network: nn.Module, rate_factors: Mapping[str, float]) -> list[dict[str, Any]]:
     groups: dict[float, list[Tensor]] = {}
     for name, parameter in network.named_parameters():
         if parameter.requires_grad:
-            pace = prod(paces.get(part, 1) for part in name.split("."))
-            groups.setdefault(pace, []).append(parameter)
-    return [{"params": parameters, "pace": pace} for pace, parameters in groups.items()]
+            factor = prod(rate_factors.get(part, 1) for part in name.split("."))
+            groups.setdefault(factor, []).append(parameter)
+    return [{"params": parameters, "factor": factor} for factor, parameters in groups.items()]
 
 
 @contextmanager

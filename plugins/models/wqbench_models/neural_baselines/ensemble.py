@@ -10,10 +10,11 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from wqbench import Ints, MixtureForecast, Series
-from wqbench_models.gh_mdn.mixture import Mixture
-from wqbench_models.gh_mdn.views import View
+from wqbench_models.gh_mdn.architecture import Mixture
+from wqbench_models.gh_mdn.encoding import Encoding
+from wqbench_models.gh_mdn.forecasts import as_forecast, in_physical_units
 from wqbench_models.neural.segments import Batch
-from wqbench_models.neural_baselines.lstm import LstmRival
+from wqbench_models.neural_baselines.baseline_variant import BaselineVariant
 
 MIN_SCALE = 1e-3
 
@@ -24,15 +25,15 @@ class Members(nn.ModuleList):
 
 
 @dataclass
-class LstmEnsemble(LstmRival):
+class LstmEnsemble(BaselineVariant):
     """An equal mixture of Gaussian networks, each with its own starting weights and loss."""
 
     members: Annotated[int, Field(gt=0, le=100)] = 5
 
     cost = 6.0
 
-    def build(self, view: View) -> nn.Module:
-        return Members(self.lstm(view.width, [self.units], 2) for _ in range(self.members))
+    def build(self, encoding: Encoding) -> nn.Module:
+        return Members(self.lstm(encoding, outputs=2) for _ in range(self.members))
 
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
         # The method takes any proper score. Under the likelihood a few storms set every scale.
@@ -44,7 +45,7 @@ class LstmEnsemble(LstmRival):
     def predict(self, history: Series, origins: Ints) -> MixtureForecast:
         means, scales = gaussians(self.outputs(history, origins))
         mixture = Mixture(torch.zeros_like(means), means, scales)
-        return mixture.forecast(self.offset(history, origins), self.unit)
+        return as_forecast(in_physical_units(mixture, self.unit, self.offset(history, origins)))
 
 
 def gaussians(outputs: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,6 @@
 """M2P, a multi-task point forecaster (section 4.1.2), and its hybrid with a mixture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import torch
@@ -9,17 +9,16 @@ from torch import Tensor, nn
 from torch.nn.functional import glu, huber_loss
 
 from wqbench import Past
-from wqbench_models.gh_mdn.baseline import PointStage
-from wqbench_models.gh_mdn.recipe import Budget, Rate, Recipe, Settings
-from wqbench_models.gh_mdn.residual import MixtureStage
-from wqbench_models.gh_mdn.views import View
+from wqbench_models.gh_mdn.baseline import PointForecaster
+from wqbench_models.gh_mdn.encoding import Encoding
+from wqbench_models.gh_mdn.recipe import FAST, PAPER, Budget, Recipe
+from wqbench_models.gh_mdn.residual import MixtureForecaster
+from wqbench_models.gh_mdn.settings import LearningRate, Settings
 from wqbench_models.neural.layers import half_precision
-from wqbench_models.neural.segments import Batch
 
-BUDGETS = {"paper": Budget(0.0004, 40), "fast": Budget(0.006, 45)}
-WINDOWS = {
-    "paper": Recipe(window=72, scored=1, batch_size=64, dropout=0.3, l2=0),
-    "fast": Recipe(window=72, scored=1, batch_size=32, dropout=0.1, l2=0),
+RECIPES = {
+    "paper": replace(PAPER, l2=0, point_loss=huber_loss, baseline=Budget(lr=0.0004, epochs=40)),
+    "fast": replace(FAST, window=72, scored=1, batch_size=32, baseline=Budget(lr=0.006, epochs=45)),
 }
 SHORT_UNITS, HEADS, HEAD_WIDTH = 96, 4, 16
 CLOCK_UNITS = 32
@@ -61,33 +60,34 @@ class LongTerm(nn.Module):
 class M2pNetwork(nn.Module):
     """From windows to (window, 1, horizon, target, 1). The short branch reads the last third.
 
-    The means over steps hide the latest inputs until training is far along, so the `fast`
-    recipe also passes those straight to the gated linear unit.
+    The means over steps hide the latest inputs until training is far along, so a recipe with
+    `latest_shortcut` also passes those straight to the gated linear unit.
     """
 
-    def __init__(self, view: View, horizons: int, dropout: float, fast: bool) -> None:
+    def __init__(self, encoding: Encoding, horizons: int, recipe: Recipe) -> None:
         super().__init__()
-        readings = view.width - view.clock_width
-        self.widths, self.fast = [readings, view.clock_width], fast
+        readings = encoding.width - encoding.clock_width
+        self.widths, self.recipe = [readings, encoding.clock_width], recipe
         self.short_term, self.long_term = ShortTerm(readings), LongTerm(readings)
-        self.clock = nn.GRU(view.clock_width, CLOCK_UNITS, batch_first=True)
-        joined = 2 * SHORT_UNITS + FILTERS + CLOCK_UNITS + 2 * readings + fast * view.width
-        self.fuse, self.dropout = nn.Linear(joined, 2 * FUSED_UNITS), nn.Dropout(dropout)
+        self.clock = nn.GRU(encoding.clock_width, CLOCK_UNITS, batch_first=True)
+        joined = 2 * SHORT_UNITS + FILTERS + CLOCK_UNITS + 2 * readings
+        joined += encoding.width if recipe.latest_shortcut else 0
+        self.fuse, self.dropout = nn.Linear(joined, 2 * FUSED_UNITS), nn.Dropout(recipe.dropout)
         self.heads = nn.ModuleList(
             nn.Sequential(
                 nn.Linear(FUSED_UNITS, TARGET_UNITS), nn.ReLU(), nn.Linear(TARGET_UNITS, horizons)
             )
-            for _ in view.targets
+            for _ in encoding.targets
         )
 
     def forward(self, window: Tensor) -> Tensor:
         readings = window[..., : self.widths[0]]
         recent, clock = window[:, 2 * window.shape[1] // 3 :].split(self.widths, dim=-1)
-        with half_precision(self.fast and self.training):
+        with half_precision(self.recipe.bfloat16 and self.training):
             encoded = [self.short_term(recent), self.long_term(readings)]
         mean = recent.mean(dim=1)
         rolling = [mean, (recent - mean[:, None]).square().mean(dim=1).sqrt()]
-        latest = [window[:, -1]] if self.fast else []
+        latest = [window[:, -1]] if self.recipe.latest_shortcut else []
         joined = torch.cat([*encoded, self.clock(clock)[1][0], *rolling, *latest], dim=-1)
         fused = self.dropout(glu(self.fuse(joined)))
         return torch.stack([head(fused) for head in self.heads], dim=-1)[:, None, ..., None]
@@ -95,44 +95,38 @@ class M2pNetwork(nn.Module):
 
 @dataclass
 class M2pSettings(Settings):
-    lr: Rate | None = None
+    lr: LearningRate | None = None
     epochs: PositiveInt | None = None
 
 
 @dataclass
-class M2p(PointStage, M2pSettings):
+class M2p(PointForecaster, M2pSettings):
     """One network for all targets. It reads backwards too, so it trains on windows."""
 
     l2: ClassVar[None] = None  # type: ignore[misc]  # not a parameter: no layer is penalised
 
     cost = 5.0
+    recipes = RECIPES
 
     @property
     def budget(self) -> Budget:
-        return BUDGETS[self.recipe].unless(self.lr, self.epochs)
+        return self.chosen_recipe.baseline.overridden(self.lr, self.epochs)
 
-    @property
-    def defaults(self) -> Recipe:
-        return WINDOWS[self.recipe]
-
-    def groups(self, past: Past) -> list[tuple[str, ...]]:
+    def target_groups(self, past: Past) -> list[tuple[str, ...]]:
         return [past.targets]
 
-    def build(self, view: View) -> nn.Module:
-        return M2pNetwork(view, len(self.horizons), self.preset.dropout, self.fast)
-
-    def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return batch.mean(huber_loss(outputs[..., 0], batch.labels, reduction="none"))
+    def build(self, encoding: Encoding) -> nn.Module:
+        return M2pNetwork(encoding, len(self.horizons), self.chosen_recipe)
 
 
 @dataclass
-class M2pMdn(MixtureStage, M2pSettings):
+class M2pMdn(MixtureForecaster, M2pSettings):
     """GH-MDN's residual network around M2P's forecast, again one for all targets."""
 
     cost = 2.5
 
     def builds_on(self) -> list[M2p]:
-        return [self.stage(M2p)]
+        return [self.part(M2p)]
 
-    def groups(self, past: Past) -> list[tuple[str, ...]]:
+    def target_groups(self, past: Past) -> list[tuple[str, ...]]:
         return [past.targets]

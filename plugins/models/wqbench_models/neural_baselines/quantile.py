@@ -8,22 +8,22 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from wqbench import Ints, QuantileForecast, Series
-from wqbench_models.gh_mdn.views import View
+from wqbench_models.gh_mdn.encoding import Encoding
 from wqbench_models.neural.segments import Batch
-from wqbench_models.neural_baselines.lstm import LstmRival
+from wqbench_models.neural_baselines.baseline_variant import BaselineVariant
 
 LEVELS = np.array([0.005, 0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975, 0.995])
 MEDIAN = len(LEVELS) // 2
 
 
 @dataclass
-class LstmQuantileRegression(LstmRival):
+class LstmQuantileRegression(BaselineVariant):
     """The pinball loss, averaged over the levels."""
 
     cost = 2.0
 
-    def build(self, view: View) -> nn.Module:
-        return self.lstm(view.width, [self.units], parameters=len(LEVELS))
+    def build(self, encoding: Encoding) -> nn.Module:
+        return self.lstm(encoding, outputs=len(LEVELS))
 
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
         excess = batch.labels[..., None] - quantiles(outputs)

@@ -1,4 +1,4 @@
-"""What one network sees of a series, under each recipe."""
+"""How a series becomes one network's inputs, and its outputs readings, under each recipe."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from wqbench import Floats, Series
-from wqbench_models.neural.inputs import DAY, Conditioning, clock, mean_size
+from wqbench_models.neural.inputs import DAY, Scaling, clock, mean_size
 from wqbench_models.neural.outages import with_dry_gaps
 
 
-class View(ABC):
+class Encoding(ABC):
     """Scalers fitted to `training`. A network reads the variables `sources` about `targets`."""
 
     calendar: tuple[pd.Timedelta, ...]
@@ -45,7 +45,7 @@ class View(ABC):
         """The size of one unit of output, given the (step, horizon, target) values to predict."""
 
 
-class MinMaxView(View):
+class MinMaxEncoding(Encoding):
     """The paper's (section 3.2.1): inputs and targets scaled to [0, 1] on the training span."""
 
     calendar = (DAY, 7 * DAY)
@@ -69,14 +69,14 @@ class MinMaxView(View):
         return np.broadcast_to(self.range, errors.shape[1:])
 
 
-class ConditionedView(View):
+class RelativeEncoding(Encoding):
     """Inputs of unit size, and outputs relative to the last reading in units of their mean size."""
 
     calendar = (DAY,)
 
     def _fit(self, training: Series) -> None:
-        self.of_sources = Conditioning.fit(self._readings(training))
-        self.of_targets = Conditioning.fit(training.select(self.targets))
+        self.of_sources = Scaling.fit(self._readings(training))
+        self.of_targets = Scaling.fit(training.select(self.targets))
 
     def inputs(self, series: Series) -> Floats:
         readings = self.of_sources.features(self._readings(series)).reshape(len(series), -1)
