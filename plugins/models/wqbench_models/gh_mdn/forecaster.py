@@ -32,7 +32,7 @@ class NetworkForecaster(Settings):
 
     @abstractmethod
     def build(self, encoding: Encoding) -> nn.Module:
-        """A new network, whose output is shaped (segment, scored, horizon, target, parameter)."""
+        """A new network, whose output is shaped (segment, scored, horizon, target, output)."""
 
     @abstractmethod
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor: ...
@@ -56,9 +56,8 @@ class NetworkForecaster(Settings):
         """
         if self.upstream:
             return self.upstream[0].point(history, origins)
-        return np.hstack([encoding.anchor(history)[origins] for encoding in self.encodings])[
-            :, None
-        ]
+        anchors = [encoding.anchor(history)[origins] for encoding in self.encodings]
+        return np.hstack(anchors)[:, None]
 
     def labels(self, errors: Floats, in_training: Bools) -> Floats:
         """What to predict at each step, given each reading's distance from the offset."""
@@ -108,7 +107,7 @@ class NetworkForecaster(Settings):
         return steps < len(self._training_span(past))
 
     def outputs(self, history: Series, origins: Ints) -> Tensor:
-        """Every network's output, shaped (origin, horizon, target, parameter)."""
+        """Every network's output, shaped (origin, horizon, target, output)."""
         outputs = [
             self.segment_shape.run(network, encoding.inputs(history), origins, self.device)
             for network, encoding in zip(self.networks, self.encodings, strict=True)
