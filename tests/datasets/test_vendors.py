@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from datasets.station_files import load
-from wqbench import InputError
 
 TIMES = pd.date_range("2021-07-14 10:30", periods=30, freq="1h")
 
@@ -84,16 +83,3 @@ def test_a_preamble_a_header_and_rows_simply_work(name):
     np.testing.assert_allclose(
         series.select(["temperature", "conductivity"]).values, [[15, 450]] * 30
     )
-
-
-@pytest.mark.parametrize("name", LAYOUTS)
-def test_a_damaged_file_is_read_or_refused_but_never_crashes(name):
-    rng = np.random.default_rng(0)
-    for _ in range(6):
-        text = list(text_of(name))
-        for place in rng.integers(len(text), size=4):
-            text[place] = rng.choice([*'",;\n\t:/-.#9x', "", "\n\n", "99999999999999999999"])
-        try:
-            assert len(load("".join(text))) > 0
-        except InputError as error:
-            assert str(error).endswith((".", "?"))

@@ -22,7 +22,7 @@ class Choice:
 
     def sweep(self) -> list["Choice"]:
         """One choice for each combination of the values given as lists."""
-        axes = [split(v[1:-1]) if v.startswith("[") else [v] for v in self.settings.values()]
+        axes = [_listed(value) for value in self.settings.values()]
         if not 0 < prod(map(len, axes)) <= MAX_SWEEP:
             raise InputError(f"The sweep of '{self.name}' must have from 1 to {MAX_SWEEP} rows.")
         rows = (dict(zip(self.settings, row, strict=True)) for row in product(*axes))
@@ -46,11 +46,21 @@ def parse(text: str) -> Choice:
     return Choice(name.strip(), settings)
 
 
+def _listed(value: str) -> list[str]:
+    if not value.startswith("["):
+        return [value]
+    if not value.endswith("]"):
+        raise InputError(f"Cannot read '{value}'. Write a list as [a,b], with nothing after it.")
+    return split(value[1:-1])
+
+
 def split(text: str) -> list[str]:
     """Split at the commas that stand outside brackets."""
     parts, depth, start = [], 0, 0
     for position, character in enumerate(text):
         depth += (character == "[") - (character == "]")
+        if depth < 0:
+            break
         if character == "," and depth == 0:
             parts.append(text[start:position])
             start = position + 1

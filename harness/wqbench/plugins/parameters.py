@@ -44,6 +44,17 @@ def build(cls: type[T], name: str, settings: Mapping[str, Any]) -> T:
     return cls(**{key: _checked(cls, name, known[key], value) for key, value in settings.items()})
 
 
+def _as_yaml(text: str) -> Any:
+    """The number, list or the like that the text spells, or else the text itself."""
+    try:
+        # With aliases, a line of text can stand for billions of items.
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
+            return text
+        return yaml.safe_load(text)
+    except Exception:  # PyYAML lets any error through, as from the date 2021-13-45
+        return text
+
+
 def _checked(cls: type, name: str, parameter: inspect.Parameter, value: Any) -> Any:
     annotation = parameter.annotation
     if isinstance(annotation, str):
@@ -56,8 +67,8 @@ def _checked(cls: type, name: str, parameter: inspect.Parameter, value: Any) -> 
         config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False),
     )
     if isinstance(value, str):
-        with suppress(ValidationError, yaml.YAMLError):
-            return adapter.validate_python([yaml.safe_load(value)])[0]
+        with suppress(ValidationError):
+            return adapter.validate_python([_as_yaml(value)])[0]
     try:
         return adapter.validate_python([value])[0]
     except ValidationError as error:

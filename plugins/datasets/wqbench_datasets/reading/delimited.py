@@ -27,7 +27,8 @@ BLOCK_SIZE = 2**18  # small enough that each block reuses the memory of the last
 LARGE_BYTES = 20_000_000
 # Wider Asian encodings than this one would claim Western files, since they accept the bytes of °C.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1", "gb2312"]
-GARBLED = "[\x80-\xffŒ-ž‘-›™]{4}"  # as Asian scripts come out of a Western encoding
+# Other scripts come out of a Western encoding as runs of accents, or of signs among letters.
+GARBLED = "[\\xa0-\\xff]{4}|([\\x80-\\x9f–-›™ƒˆ˜ŒœŸ]\\S{0,3}){3}"
 SEPARATORS = "\t;,|"
 # Ways in which spaces may separate cells: two or more, any, or any but those before a time of day.
 SPACES = (r"[ \t]{2,}|\t", r"[ \t]+(?![AP]M\b)", r"[ \t]+(?![AP]M\b|\d\d?:\d\d)")
@@ -57,7 +58,9 @@ def read_text(file: File) -> tuple[Layout, pd.DataFrame] | None:
     start = file.read(HEAD_SIZE)
     # Whole lines only, so that no character is cut in two.
     start = start[: start.rfind(b"\n") // 4 * 4] if len(start) == HEAD_SIZE else start
-    guess = charset_normalizer.from_bytes(start, cp_isolation=ENCODINGS, threshold=99).best()
+    guesses = charset_normalizer.from_bytes(start, cp_isolation=ENCODINGS, threshold=99)
+    # Text in another encoding is hardly ever valid UTF-8, so that comes first.
+    guess = min(guesses, key=lambda guess: guess.encoding != "utf_8", default=None)
     with TextIOWrapper(file.open(), guess.encoding if guess else "utf_8", "replace") as text:
         if not (layout := _best_layout(text.read(HEAD_SIZE))):
             return None

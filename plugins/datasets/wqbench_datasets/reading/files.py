@@ -56,7 +56,7 @@ def unpacked(paths: Sequence[Path], origin: str) -> Iterator[list[File]]:
     with ExitStack() as stack:
         files = [file for path in paths for file in _on_disk(path.expanduser())]
         require_within(origin, sum(file.size for file in files), MOST_BYTES)
-        unpacker = _Unpacker(origin, stack)
+        unpacker = _Unpacker(origin, stack, alone=len(files) == 1)
         yield [inner for file in files for inner in unpacker.contents(file)]
 
 
@@ -73,10 +73,14 @@ def _on_disk(path: Path) -> list[File]:
 
 @dataclass
 class _Unpacker:
-    """Counts what comes out of archives, and stops as soon as that passes a limit."""
+    """Counts what comes out of archives, and stops as soon as that passes a limit.
+
+    A member's name starts with its archive's, unless that is the source's one file, `alone`.
+    """
 
     origin: str
     stack: ExitStack
+    alone: bool
     size: int = 0
     members: int = 0
 
@@ -99,7 +103,7 @@ class _Unpacker:
         """None for a file that is no archive."""
         start = file.read(8)
         if start.startswith(ZIP):
-            return self._members(file)
+            return self._members(file, "" if self.alone and not self.members else f"{file.name}/")
         for mark, decompress in COMPRESSIONS.items():
             if start.startswith(mark):
                 opener = partial(self._decompressed, file, decompress)
@@ -112,7 +116,7 @@ class _Unpacker:
     def _decompressed(self, file: File, decompress: Callable[[IO[bytes]], Any]) -> IO[bytes]:
         return decompress(self.stack.enter_context(file.open()))
 
-    def _members(self, file: File) -> list[File] | None:
+    def _members(self, file: File, prefix: str) -> list[File] | None:
         archive = self.stack.enter_context(ZipFile(BytesIO(file.read())))
         entries = sorted(archive.infolist(), key=lambda entry: entry.filename)
         self.members += len(entries)
@@ -122,7 +126,7 @@ class _Unpacker:
         if OFFICE_PARTS & set(archive.namelist()):
             return None
         return [
-            File(entry.filename, entry.file_size, partial(archive.open, entry))
+            File(prefix + entry.filename, entry.file_size, partial(archive.open, entry))
             for entry in entries
             if not entry.is_dir() and not PurePosixPath(entry.filename).name.startswith((".", "~"))
         ]

@@ -49,6 +49,9 @@ class Sheet:
         """What the columns share that hold one quantity in different units."""
         return name.removesuffix(f" ({self.units.get(name)})").casefold()
 
+    def is_parameter(self, name: str) -> bool:
+        return not self.parameters.isdisjoint([name.casefold(), self.stem(name)])
+
     def numbers(self, name: str) -> Numbers:
         return to_numbers(self.cells[name], self.decimal_mark)
 

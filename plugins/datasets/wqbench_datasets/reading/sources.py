@@ -90,12 +90,14 @@ def _from_file(file: File) -> list[Sheet]:
 
 
 def _from_parquet(file: File) -> list[Sheet]:
-    from pyarrow.parquet import read_metadata
+    from pyarrow.parquet import read_metadata, read_table
 
     content = BytesIO(file.read())
     shape = read_metadata(content)
     require_within(file.name, shape.num_rows * shape.num_columns, MOST_PARQUET_CELLS, "cells")
-    return _from_frame(pd.read_parquet(content), file.name)
+    table = read_table(content)
+    table.validate(full=True)  # or else damaged text fails wherever it is first used
+    return _from_frame(table.to_pandas(), file.name)
 
 
 def _from_workbook(file: File) -> list[Sheet]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from wqbench import ColumnSummary, Variable
 from wqbench_datasets.reading.dialects.matching import Dialects
-from wqbench_datasets.reading.numbers import Numbers
+from wqbench_datasets.reading.numbers import MISSING, Numbers
 from wqbench_datasets.reading.sheet import Sheet
 from wqbench_datasets.reading.words import split_at_capitals, words
 from wqbench_datasets.stations import flags
@@ -58,13 +58,11 @@ def read_columns(
     mask: Mask | None = None,
 ) -> list[Column]:
     """The numeric ones. `meanings` are the user's word on what they are."""
-    stems = {sheet.stem(sheet.find(source)): told for source, told in (meanings or {}).items()}
-    graded = {
-        f: g for f, g in flags.find_flags(sheet, dialects).items() if sheet.stem(f) not in stems
-    }
+    said = {sheet.find(source): meaning for source, meaning in (meanings or {}).items()}
+    graded = {f: g for f, g in flags.find_flags(sheet, dialects).items() if f not in said}
     columns = []
     for name in (name for name in sheet.names if name not in graded):
-        numbers, told = sheet.numbers(name), stems.get(sheet.stem(name))
+        numbers, told = sheet.numbers(name), said.get(name)
         stated = sheet.units.get(name) or numbers.unit
         heading = f"{dialects.spell_out(sheet.stem(name))} {words(stated)}".strip()
         rule = _rule_told(told) if told else recognise(heading)
@@ -100,24 +98,28 @@ def _unknown(sheet: Sheet, name: str, heading: str, numbers: Numbers, told: str 
     """The column under its own name, as if it were no standard variable."""
     bracketed = re.search(BRACKETED, re.sub(r"\([^()]*S/N.*", "", name))
     unit = sheet.units.get(name) or numbers.unit or (bracketed[1] if bracketed else "")
-    stem = sheet.stem(name)
-    if sheet.parameters:
-        ancillary = stem not in sheet.parameters
-    else:
-        ancillary = any(re.search(HOUSEKEEPING, words(n)) for n in (name, split_at_capitals(name)))
     return Column(
         name,
-        stem,
+        sheet.stem(name),
         Variable(told or own_name(name), unit, role="other"),
         numbers,
-        ancillary=ancillary and not told,
+        ancillary=not told and _is_ancillary(sheet, name),
         holds_the_future=bool(re.search(HOLDS_THE_FUTURE, heading)),
     )
 
 
+def _is_ancillary(sheet: Sheet, name: str) -> bool:
+    if sheet.parameters:
+        return not sheet.is_parameter(name)
+    if words(name) in ("x", "y"):  # alone, either is a usual name for a series
+        return {"x", "y"} <= set(map(words, sheet.names))
+    return any(re.search(HOUSEKEEPING, words(n)) for n in (name, split_at_capitals(name)))
+
+
 def _is_another_quantity(rule: Rule, heading: str, stated: str, numbers: Numbers) -> bool:
     """In a unit that this variable cannot have, or oxygen that is more than water can hold."""
-    if "/" in stated and any(unit.factor != 1 for unit in rule.units):
+    is_ratio = "/" in stated and not re.fullmatch(MISSING, stated)
+    if is_ratio and any(unit.factor != 1 for unit in rule.units):
         return rule.variable != "rainfall" and not rule.unit(words(stated))
     unstated = rule.variable == "dissolved_oxygen" and not rule.unit(heading)
     return bool(unstated and numbers.n and np.nanmedian(numbers.values) > MOST_OXYGEN)

@@ -24,7 +24,7 @@ OF_ANY_STATION = (
     r"|(re)?deploy(ment|ed)?|download(ed)?|export(ed)?|upload|readout|dump|copy|backup|update[sd]?"
     r"|raw|clean(ed)?|final|corrected|edited|qa|qc|qaqc|provisional|prov|approved|checked|fixed"
     r"|data|daten|file|sheet|table|log|logger|sonde|sensor|readings?|results?|values?|series|wq"
-    r"|csv|tsv|txt|dat|gz|xlsx|parquet|rdata|rda|rds"
+    r"|csv|tsv|txt|dat|gz|zip|xlsx|parquet|rdata|rda|rds"
 )
 OF_A_VARIABLE = r"water|dissolved|specific|electrical|air|speed|solar|mg|us|ms|cm|deg|pct|sat"
 

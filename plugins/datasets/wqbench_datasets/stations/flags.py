@@ -40,7 +40,7 @@ def find_flags(sheet: Sheet, dialects: Dialects) -> dict[str, list[str]]:
     heading = "|".join(flag.heading for flag in dialects.flags)
     flags = [name for name in names if re.search(heading, _plain(name)) and _grades(sheet, name)]
     readings = [name for name in names if name not in flags]
-    values = [name for name in readings if sheet.stem(name) in sheet.parameters]
+    values = [name for name in readings if sheet.is_parameter(name)]
     subjects = {flag: re.sub(heading, "", _plain(flag)).strip() for flag in flags}
     general = [flag for flag in flags if subjects[flag] in ANY_READING]
     graded = {}

@@ -23,7 +23,8 @@ def stations_by_name(files: Readings) -> dict[str, str] | None:
     """Each file's station, if files that measure the same thing are named after different ones."""
     keys = {name: _key(name, readings) for name, readings in files.items()}
     # `Mill` and `Mill Creek` are one name.
-    fullest = {key for key in keys.values() if not any(key < other for other in keys.values())}
+    distinct = set(keys.values())
+    fullest = {key for key in distinct if not any(key < other for other in distinct)}
     groups: dict[frozenset[str], list[str]] = {}
     for name, key in keys.items():
         fitting = [full for full in fullest if key <= full]

@@ -33,7 +33,7 @@ def by_parameter(sheet: Sheet, dialects: Dialects) -> list[Sheet]:
     keys = [names, *(_codes(sheet.cells[name], dialects) for name in series)]
     standard = [name for name in names.unique() if _variable(name)]
     keys += [sheet.cells[name].astype(TEXT).mask(names.isin(standard)) for name in fractions]
-    groups = cells.groupby([key.fillna("").array for key in keys])
+    groups = cells.groupby([key.fillna("") for key in keys])
     if groups.ngroups > MOST_SERIES:
         raise InputError(
             f"{sheet.origin} has {groups.ngroups:,} different series of '{parameter}', and the "
@@ -70,6 +70,8 @@ def _variable(parameter: str) -> str | None:
 
 def _parameter_column(sheet: Sheet, value: str, dialects: Dialects) -> str | None:
     """The column that names the most variables, or else one that is headed like a parameter's."""
+    if known := dialects.recognised.column("parameter", sheet.names):
+        return known
     headed = dialects.columns("parameter", sheet.names)
 
     def variables(name: str) -> int:

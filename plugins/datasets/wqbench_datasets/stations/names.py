@@ -66,7 +66,7 @@ HOUSEKEEPING = (
     r"|record|serial|batt|volt|pwr|power|wiper|signal|rssi|fault|status|elapsed|date|time"
     r"|\b(sn|bv|vbat|v)\b|dayof|^(week|season|historical|provisional)"
     # Coordinates
-    r"|^[xy]$|coord|gps|latit|longit|altit|easting|northing|rechtswert|hochwert|经度|纬度"
+    r"|coord|gps|latit|longit|altit|easting|northing|rechtswert|hochwert|经度|纬度"
     r"|\b(lat|lon|lng|long|utm\w*|epsg|huc\w*)\b"
     # Codes and identifiers
     r"|imei|identifi|notation|codes?\b|\b(u?u?id|[fg]u?id|cd|codigo|codice|nummer|numero)\b"
@@ -105,7 +105,7 @@ RULES = (
             Unit(r"\bms m\b|millisiemens per met", "µS/cm", 10),
             Unit(r"ms ?(per )?cm|\bms\b|(cond|ec)ms\b|mmho|milli|\bds m\b", "µS/cm", 1000),
             Unit(r"\bs m\b", "µS/cm", 10_000),
-            Unit(r"\b(s|mhos?) cm\b", "µS/cm", 1_000_000),
+            Unit(r"\bs cm\b", "µS/cm"),  # the µ was lost in saving
         ),
         prefer=r"spec|\bsp|\b(sc|ct)\b|\b(ec?|k)?25(deg|c|\b)|comp",
         avoid="nlf|low range",
@@ -127,7 +127,7 @@ RULES = (
         unless=rf"{OF_THE_AIR}|{NOT_AIR_OR_WATER}|\bmet temp|bulb",
         units=TEMPERATURE_UNITS,
         prefer=r"water|wasser|\bw|\b(eau|agua|acqua)\b|水|вод",
-        avoid=r"\b(do|rdo|ph|cond|turb\w*|sensor|probe|potential|\d+ ?m)\b",
+        avoid=r"\b(do|rdo|ph|cond|turb\w*|sensor|probe|potential)\b",
     ),
     Rule(
         "dissolved_oxygen",

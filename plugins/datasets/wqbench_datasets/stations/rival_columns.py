@@ -86,6 +86,7 @@ def _rank(column: Column) -> tuple[int, ...]:
 def _continues(one: Column, other: Column, times: Times) -> bool:
     """Equals that follow each other, as when a sensor was swapped, rather than run side by side."""
     alike = one.merit == other.merit and one.variable == other.variable and other.numbers.n > 0
+    alike &= one.stem != other.stem  # one parameter's columns are joined by their units alone
     first, second = ~np.isnan(one.numbers.values), ~np.isnan(other.numbers.values)
     if not alike or (first & second).any():
         return False

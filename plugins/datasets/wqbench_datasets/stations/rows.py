@@ -91,7 +91,7 @@ def read_rows(source: Source, overrides: Overrides) -> Rows:
     rows = Rows(join(rest, describe(source)), dialects, clock, files, stated_stations=stated)
     used = " and ".join(f"'{name}'" for name in first.time.names)
     rows = rows.noting(
-        *(f"The conventions of {d.name} apply." for d in dialects.entries if not d.is_general),
+        *(f"The conventions of {d.name} apply." for d in dialects.recognised.entries),
         *(note for sheet in sheets for note in sheet.notes),
         *untimed,
         f"Times come from {used} (--time-column).",

@@ -1,6 +1,7 @@
 """The station of each row, where a source holds several, and the user's choice of one."""
 
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -21,8 +22,10 @@ def with_stations(rows: Rows) -> Rows:
     name = _station_column(rows)
     cells = rows.sheet.cells[name] if name else None
     if cells is None or cells.nunique() < 2:
-        named_throughout = cells is not None and cells.groupby(rows.files.codes).count().all()
-        unnamed = _unnamed_stations(rows, ask_files=not named_throughout)
+        ask_files = len(rows.files.categories) > 1 and (
+            cells is None or not cells.groupby(rows.files.codes).count().all()
+        )
+        unnamed = _unnamed_stations(rows, ask_files)
         cells = cells if unnamed is None else unnamed
     if cells is None:
         return rows
@@ -62,7 +65,7 @@ def of_station(rows: Rows, station: str | None) -> Rows:
 
 def _key(name: str) -> str:
     """Spreadsheets drop the leading zero of a station's number."""
-    return name.strip().casefold().lstrip("0")
+    return normalize("NFKC", name).strip().casefold().lstrip("0")
 
 
 def _station_column(rows: Rows) -> str | None:
@@ -78,7 +81,7 @@ def _labels(cells: pd.Series) -> pd.Categorical:
     codes, names = pd.factorize(cells.ffill().bfill())
     first: dict[str, str] = {}
     spelling = (f"{name:.15g}" if isinstance(name, float) else str(name) for name in names)
-    spaced = (" ".join(name.split()) for name in spelling)
+    spaced = (" ".join(normalize("NFKC", name).split()) for name in spelling)
     spelt = [first.setdefault(name.casefold(), name) for name in spaced]
     return pd.Categorical(spelt, list(first.values())).take(codes)
 
@@ -101,7 +104,6 @@ def _only_lend_inputs(rows: Rows, stations: pd.Series) -> bool:
 
 def _unnamed_stations(rows: Rows, ask_files: bool) -> pd.Series | None:
     files = pd.Series(rows.files)
-    ask_files &= len(rows.files.categories) > 1
     if ask_files:
         stated = {file: rows.stated_stations[file] for file in rows.files.categories}
         if len({_key(name) for name in stated.values() if name}) > 1:

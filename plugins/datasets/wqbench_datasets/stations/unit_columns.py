@@ -23,11 +23,11 @@ def with_units(sheet: Sheet, dialects: Dialects) -> Sheet:
         if _holds_units(sheet, name) and (reading := _reading_beside(sheet, name, dialects)):
             rest = replace(sheet, cells=sheet.cells.drop(columns=name))
             sheet = by_unit(rest, reading, sheet.cells[name])
-    for name in sheet.names:
-        if _mixes_units(sheet, name):
-            parts = sheet.cells[name].str.extract(NUMBER_AND_UNIT)
-            cells = sheet.cells.assign(**{name: parts[0].fillna(sheet.cells[name])})
-            sheet = by_unit(replace(sheet, cells=cells), name, parts[1])
+    for name in _mixing_units(sheet):
+        parts = sheet.cells[name].str.extract(NUMBER_AND_UNIT)
+        cells = sheet.cells.copy(deep=False)
+        cells[name] = parts[0].where(parts[0].notna(), cells[name])
+        sheet = by_unit(replace(sheet, cells=cells), name, parts[1])
     return _with_preamble_units(sheet)
 
 
@@ -69,12 +69,15 @@ def _holds_units(sheet: Sheet, name: str) -> bool:
 
 def _reading_beside(sheet: Sheet, unit: str, dialects: Dialects) -> str | None:
     """Its namesake, as `temp` is of `temp_unit`; or the values; or the numbers before it."""
-    numeric = [name for name in sheet.names if name != unit and _holds_numbers(sheet, name)]
+    others = (name for name in sheet.names if name != unit and not sheet.is_parameter(name))
+    numeric = [name for name in others if _holds_numbers(sheet, name)]
     subject = words(unit).rpartition(" ")[0]
     namesakes = [
         name for name in numeric if subject and words(name) in (subject, f"{subject} value")
     ]
     before = sheet.names[: sheet.names.index(unit)][-1:]
+    if re.search(OF_SOMETHING_ELSE, subject):
+        before = [name for name in before if re.search(OF_SOMETHING_ELSE, words(name))]
     values = [] if subject else dialects.columns("value", numeric)
     return next((name for name in (*namesakes, *before, *values) if name in numeric), None)
 
@@ -84,13 +87,14 @@ def _holds_numbers(sheet: Sheet, name: str) -> bool:
     return any(kind(cell) is CellKind.NUMBER and ":" not in cell for cell in cells)
 
 
-def _mixes_units(sheet: Sheet, name: str) -> bool:
-    """Cells like `0.41 mS/cm` among those like `412 µS/cm`."""
-    if sheet.cells[name].dtype != TEXT:
-        return False
-    cells = sheet.sample[name]
-    carrying = cells[cells.str.match(NUMBER_AND_UNIT).fillna(False)]
-    return len(carrying) > 1 and carrying.str.extract(NUMBER_AND_UNIT)[1].nunique() > 1
+def _mixing_units(sheet: Sheet) -> list[str]:
+    """The columns with cells like `0.41 mS/cm` among those like `412 µS/cm`."""
+    mixing = []
+    for name, cells in zip(sheet.names, sheet.sample.to_numpy(object, na_value="").T, strict=True):
+        units = {unit for _, unit in re.findall(NUMBER_AND_UNIT, "\n".join(cells), re.MULTILINE)}
+        if len(units) > 1:
+            mixing.append(name)
+    return mixing
 
 
 def _with_preamble_units(sheet: Sheet) -> Sheet:

@@ -27,6 +27,11 @@ class Dialects:
         names = {entry.name for entry in self.entries + other.entries}
         return Dialects(tuple(entry for entry in DIALECTS if entry.name in names))
 
+    @property
+    def recognised(self) -> "Dialects":
+        """Without the entries that apply to any file."""
+        return Dialects(tuple(entry for entry in self.entries if not entry.is_general))
+
     def columns(self, purpose: Purpose, headings: Sequence[str]) -> list[str]:
         """Those that serve a purpose, according to the first entry that finds any."""
         for entry in self.entries:

@@ -213,7 +213,7 @@ DIALECTS = (
             r"\b[\s:=：]*(.+)"
             r"|\b(?:time ?stamps?|times?|dates?|zeit(?:en|angaben)|heures?|horas?|tijden)"
             r"(?: (?:values|are|is|all|shown|given|listed|logged|\w+[dst]ed|sind|sont|están))*"
-            r"(?: (?:in|as|en|em|are)|\s*[:=(]) *\t?((?-i:[A-Z])[^\n]*|(?:utc|gmt)\b.*)",
+            r"(?: (?:in|as|en|em|are)|\s*[:=(]) *\t?((?:(?-i:[A-Z])|utc|gmt)(?:[^\n.,;]|\.\d)*)",
             "station": r"^\W*(?:site|station|location|messstellen?|estaci[oó]n|站点|断面)"
             r"[-_ ]?(?:name|id|no|nr|number|code|名称)?\.? *[:=：\t]\s*([^\t\n]+)",
         },

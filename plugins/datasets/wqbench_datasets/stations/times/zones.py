@@ -39,6 +39,8 @@ IN_FULL = {
         r"\1\2T"
     ),
 }
+DENIED = r"(?i)\b(not?|never|without|kein\w*|nicht|ohne|sans|sin)\b.*"  # as in "PST, not PDT"
+A_MOMENT = r"\b(19|20)\d\d\b|\d[/.]\d+[/.]\d|[A-Za-z)][\s:=]+\d\d?:\d\d"
 HOUR = np.timedelta64(1, "h")
 
 
@@ -57,7 +59,8 @@ def first_known(statements: Iterable[str]) -> str | None:
     for statement in statements:
         for name, abbreviation in IN_FULL.items():
             statement = re.sub(name, abbreviation, statement)
-        if not re.search(r"\b(19|20)\d\d\b", statement) and is_zone(statement):
+        statement = re.sub(DENIED, "", statement)
+        if not re.search(A_MOMENT, statement) and is_zone(statement):
             return statement
     return None
 
