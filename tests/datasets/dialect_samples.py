@@ -117,6 +117,15 @@ SAMPLES = {
         """,
         {"dissolved_oxygen": [9.5, None], "nitrate": [None, 14.007]},
     ),
+    "Hub'Eau: hydrometry": Sample(
+        """
+        code_site,code_station,grandeur_hydro,date_obs,resultat_obs
+        A1,A101,H,2021-07-14T10:00:00Z,1200
+        A1,A101,Q,2021-07-14T11:00:00Z,5200
+        """,
+        {"stage": [1200, None], "flow": [None, 5200]},
+        "+00:00",
+    ),
     "Hydstra": Sample(
         """
         Time,400001,,400001,

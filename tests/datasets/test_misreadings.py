@@ -36,6 +36,23 @@ def test_flow_in_two_units_is_given_in_the_commoner():
     assert (readings(series, "flow"), series.variables[0].unit) == ([2, 2.831685, 3], "m³/s")
 
 
+def test_oxygen_in_any_unit_of_concentration_joins_that_in_milligrams():
+    cells = ["DO,8,mg/L", "DO,9000,ug/L", "DO,7000,ug/L", "DO,250,µmol/L", "DO,20,%"]
+    series = load(hourly("parameter,value,unit", *cells))
+    assert readings(series, "dissolved_oxygen") == [8, 9, 7, 7.9995, None]
+
+
+def test_salinity_on_rows_of_its_own_settles_the_unit_of_conductivity():
+    series = load(hourly("parameter,value", "salinity,31", "conductivity,48"))
+    assert readings(series, "conductivity") == [None, 48_000]
+
+
+@pytest.mark.parametrize("message", ["2021-03-20 00:30 Power was lost", "Event,Wiper,Parked"])
+def test_messages_that_outnumber_the_readings_are_left_out(message):
+    header, first, second = hourly("ph,temp", "7,15", "8,16").splitlines()
+    assert readings(load("\n".join([header, first, *[message] * 40, second])), "ph") == [7, 8]
+
+
 def test_a_value_without_a_unit_among_several_units_is_not_guessed():
     cells = ["EC,0.41,mS/cm", "EC,420,uS/cm", "EC,0.43,"]
     assert readings(load(hourly("parameter,value,unit", *cells)), "conductivity") == [

@@ -14,6 +14,7 @@ from wqbench_datasets.reading.numbers import MISSING
 
 Row = Sequence[str]
 CellKind = Enum("CellKind", "BLANK NUMBER DATE WORD")
+VALUES = (CellKind.NUMBER, CellKind.DATE)
 
 NUMBER = re.compile(
     r"[<>]?=? ?[-+−]?[.,]?\d([\d.,']|\s\d{3})*(e[-+]?\d+)?( ?[%°]\w?| [a-zµ]+(/[a-z]+)?)?"
@@ -106,9 +107,7 @@ def _words(row: Row, columns: Collection[int]) -> list[str]:
 
 def _values(kinds: list[list[CellKind]]) -> tuple[set[int], set[int]]:
     """The columns that usually hold values, and the rows that are surely data."""
-    held = [
-        {c for c, k in enumerate(row) if k in (CellKind.NUMBER, CellKind.DATE)} for row in kinds
-    ]
+    held = [{c for c, k in enumerate(row) if k in VALUES} for row in kinds]
     votes: Counter[int] = Counter()
     dates: Counter[int] = Counter()
     for row, columns in zip(kinds, held, strict=True):
@@ -147,5 +146,5 @@ def _describes(row: Row) -> bool:
 
 def _mostly(pattern: re.Pattern[str], cells: Row, share: float = 0.5) -> bool:
     matches = sum(bool(pattern.fullmatch(cell)) for cell in cells)
-    values = sum(kind(cell) in (CellKind.NUMBER, CellKind.DATE) for cell in cells)
+    values = sum(kind(cell) in VALUES for cell in cells)
     return matches > 0 and matches >= share * len(cells) and 4 * values < len(cells)

@@ -157,10 +157,12 @@ def _salinity_in_proportion(
         heading = f"{dialects.spell_out(name)} {words(sheet.units.get(name, ''))}"
         rule = recognise(heading.strip())
         if rule and rule.variable == "salinity" and (rule.unit(heading) or not stated):
-            # Salt water has about 1.7 mS/cm for each unit of salinity.
             salinity = sheet.numbers(name).values
+            if sheet.is_parameter(name) and np.isfinite(salinity).any():  # on rows of its own
+                salinity = np.full(len(salinity), np.nanmedian(salinity))
             both = (salinity > 0.05) & (salinity < 70) & (conductivity.values > 0)
             enough = both.sum() > min(conductivity.n, np.isfinite(salinity).sum()) / 2
+            # Salt water has about 1.7 mS/cm for each unit of salinity.
             if enough and 0.7 < np.median(conductivity.values[both] / salinity[both]) < 3:
                 return name
     return None

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from wqbench import Variable
 from wqbench_datasets.reading.words import NOTHING
 
 
@@ -249,8 +250,9 @@ RULES = (
 SIZES = (
     {"m³/s": 1, "ft³/s": 0.028316846592, "l/s": 0.001, "ml/d": 1 / 86.4},
     {"m": 1, "ft": 0.3048, "cm": 0.01, "mm": 0.001},
-    {"mg/l": 1, "g/l": 1000, "μg/l": 0.001, "ug/l": 0.001, "ng/l": 1e-6},
+    {"mg/l": 1, "g/l": 1000, "ug/l": 0.001, "ng/l": 1e-6},
 )
+OXYGEN_SIZES = {"mg/l": 1, "umol/l": 0.031998, "ml/l": 1.429}
 
 
 @lru_cache(maxsize=2**12)
@@ -258,8 +260,9 @@ def recognise(text: str) -> Rule | None:
     return next((rule for rule in RULES if rule.matches(text)), None)
 
 
-def conversion(unit: str, wanted: str) -> float | None:
-    """The factor from one unit, as shown, to another. None if there is no such factor."""
-    unit, wanted = unit.casefold(), wanted.casefold()
-    factors = (kind[unit] / kind[wanted] for kind in SIZES if unit in kind and wanted in kind)
-    return 1 if unit == wanted else next(factors, None)
+def conversion(unit: str, wanted: Variable) -> float | None:
+    """The factor from a unit, as shown, to that of a variable. None if there is no such factor."""
+    given, goal = (text.casefold().replace("μ", "u") for text in (unit, wanted.unit))
+    kinds = (*SIZES, OXYGEN_SIZES) if wanted.name == "dissolved_oxygen" else SIZES
+    factors = (kind[given] / kind[goal] for kind in kinds if given in kind and goal in kind)
+    return 1 if given == goal else next(factors, None)

@@ -8,7 +8,7 @@ import numpy as np
 
 from wqbench_datasets.reading.numbers import Numbers
 from wqbench_datasets.reading.sheet import distinct
-from wqbench_datasets.stations.columns import Column, own_name
+from wqbench_datasets.stations.columns import Column, own_name, within_bounds
 from wqbench_datasets.stations.names import conversion
 from wqbench_datasets.stations.times.date_order import Times
 
@@ -52,7 +52,7 @@ def _in_one_unit(columns: Sequence[Column], times: Times) -> tuple[list[Column],
     """One parameter in convertible units is one column, in the unit of most of its readings."""
     joined: dict[Column, Column] = {}
     notes = []
-    for column in sorted(columns, key=lambda column: -column.numbers.n):
+    for column in sorted(columns, key=lambda column: (not column.merit, -column.numbers.n)):
         factors = {first: _factor(column, first) for first in joined if first.stem == column.stem}
         first = next((first for first in factors if factors[first]), None)
         if first is None:
@@ -61,20 +61,16 @@ def _in_one_unit(columns: Sequence[Column], times: Times) -> tuple[list[Column],
         numbers = replace(column.numbers, values=column.numbers.values * (factors[first] or 1))
         taken = np.isin(times, times[~np.isnan(joined[first].numbers.values)])
         numbers = numbers.without(taken, "given in another unit too")
-        joined[first] = _joined(joined[first], replace(column, numbers=numbers))
+        converted = within_bounds(replace(column, numbers=numbers), first.variable.bounds)
+        joined[first] = _joined(joined[first], converted)
         notes.append(f"'{column.source}' is '{first.source}' in another unit, so they are joined.")
     return [joined[column] for column in columns if column in joined], notes
 
 
 def _factor(column: Column, wanted: Column) -> float | None:
     """A reading without a unit could be in any, unless its variable has none."""
-    if bool(column.merit) != bool(wanted.merit):
-        return None
-    if column.merit and column.variable.name != wanted.variable.name:
-        return None
-    if column.states_unit != wanted.states_unit:
-        return None
-    return conversion(column.variable.unit, wanted.variable.unit)
+    same = column.variable.name == wanted.variable.name and column.states_unit == wanted.states_unit
+    return conversion(column.variable.unit, wanted.variable) if same or not column.merit else None
 
 
 def _rank(column: Column) -> tuple[int, ...]:

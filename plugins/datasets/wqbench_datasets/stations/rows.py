@@ -13,6 +13,7 @@ import pandas as pd
 from wqbench import Bools, InputError
 from wqbench_datasets.reading.date_grammar import ISO_START
 from wqbench_datasets.reading.dialects.matching import Dialects
+from wqbench_datasets.reading.header import VALUES, kind
 from wqbench_datasets.reading.numbers import TEXT
 from wqbench_datasets.reading.sheet import Sheet, join
 from wqbench_datasets.reading.sources import Source, describe, read_sheets
@@ -24,8 +25,6 @@ from wqbench_datasets.stations.times import faults, zones
 from wqbench_datasets.stations.times.clock import Clock, read_clock
 from wqbench_datasets.stations.times.time_columns import TimeColumn, find_time_column
 from wqbench_datasets.stations.unit_columns import with_units
-
-STARTS_WITH_A_NUMBER = r"[-+−<> .,]*\d"
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,16 +118,16 @@ def _in_columns(found: list[Sheet]) -> tuple[list[Sheet], Dialects]:
 def _without_messages(sheet: Sheet) -> Sheet:
     """A logger's reports, as of a loss of power, can outnumber its readings."""
 
-    def hold_numbers(cells: pd.DataFrame) -> Bools:
-        columns = (cells[name].astype(TEXT).str.match(STARTS_WITH_A_NUMBER) for name in cells)
-        return np.any([column.to_numpy(bool, na_value=False) for column in columns], axis=0)
+    def hold_values(cells: pd.DataFrame) -> Bools:
+        rows = cells.astype(TEXT).to_numpy(object, na_value="")
+        return np.array([any(kind(cell) in VALUES for cell in row) for row in rows], bool)
 
-    if sheet.sample.notna().to_numpy().mean() > 0.9 or hold_numbers(sheet.sample).mean() > 0.75:
-        return sheet
-    if not (kept := hold_numbers(sheet.cells)).any():
+    if hold_values(sheet.sample).mean() > 0.75 or not (kept := hold_values(sheet.cells)).any():
         return sheet
     place = f"line {sheet.cells.index[kept.argmin()]} of {sheet.origin}"
-    note = f"Rows without a number are left out: {np.count_nonzero(~kept):,}, from {place}."
+    note = (
+        f"Rows without a date or a number are left out: {np.count_nonzero(~kept):,}, from {place}."
+    )
     return replace(sheet, cells=sheet.cells[kept], notes=(*sheet.notes, note))
 
 
@@ -160,7 +159,7 @@ def _timed_sheets(
 
 def _has_numbers(sheet: Sheet, time: TimeColumn) -> bool:
     others = (sheet.sample[name] for name in sheet.names if name not in time.names)
-    return any(cells.str.match(STARTS_WITH_A_NUMBER).any() for cells in others)
+    return any(cells.str.match(r"[-+−<> .,]*\d").any() for cells in others)
 
 
 def _without_untimed(rows: Rows, times: list[TimeColumn]) -> Rows:
