@@ -14,6 +14,7 @@ from .core.cases import ClassCases as ClassCases
 from .core.cases import ForecastCases as ForecastCases
 from .core.cases import Thresholds as Thresholds
 from .core.dataset import Dataset as Dataset
+from .core.errors import ChartError as ChartError
 from .core.errors import ContractError as ContractError
 from .core.errors import InputError as InputError
 from .core.errors import suggest as suggest

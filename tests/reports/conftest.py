@@ -11,7 +11,7 @@ SMALL = {"folds": 2, "horizons": "1,6"}
 def _mixed():
     models = [odd.Gated(0.5), odd.Gated(2), odd.Point, odd.Pretrained, odd.Failing, odd.Declining]
     options = SMALL | {"targets": "turbidity,ph", "above": "turbidity=5"}
-    return [*models, "oracle"], "synthetic[length=600]", options
+    return [*models, "oracle"], "synthetic[length=2400]", options
 
 
 def _awkward():

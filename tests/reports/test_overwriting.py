@@ -99,3 +99,48 @@ def test_a_run_under_a_clusters_memory_limit_with_windows_output():
     assert finished.returncode == 0, finished.stderr
     assert b" * " in finished.stdout
     assert "★" in Path("out/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("dataset", "out", "cause"),
+    [
+        ("site.yaml", "logger/may.csv", "wqbench did not write it"),
+        ("logger", "logger/may.csv", "holds the data"),
+        ("logger", "logger/next.csv", "holds the data"),
+        ("link.csv", "logger/may.csv", "wqbench did not write it"),
+        ("site.yaml", "site.yaml", "written as CSV"),
+        ("site.yaml", "next.xlsx", "written as CSV"),
+        ("site.yaml", "mine.csv", r"mine\.chart\.svg exists"),
+    ],
+)
+def test_a_forecast_spares_the_users_files(dataset, out, cause):
+    logger_file("logger/may.csv")
+    Path("link.csv").symlink_to("logger/may.csv")
+    write("site.yaml", "data: logger/may.csv")
+    write("mine.chart.svg")
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    with pytest.raises(wqbench.InputError, match=cause):
+        command("forecast", "--model=persistence", f"--dataset={dataset}", f"--out={out}")
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_a_forecast_replaces_its_own_and_survives_its_chart(monkeypatch):
+    words = ["--model=persistence", "--dataset=synthetic[length=400]", "--out=next.csv"]
+    for _ in range(2):
+        assert command("forecast", *words, *SMALL).exit_code == 0
+    assert Path("next.chart.svg").exists()
+    monkeypatch.setattr(drawing, "PROGRAM", "import os; os.abort()")
+    finished = command("forecast", *words, "--horizons=2", "--targets=ph")
+    assert (finished.exit_code, "No chart could be drawn" in finished.stdout) == (0, True)
+    assert pd.read_csv("next.csv")["horizon"].tolist() == [2]
+    assert not Path("next.chart.svg").exists()
+
+
+def test_classes_replace_their_own_but_not_the_samples():
+    table = wqbench.inspect("synthetic-potability").data
+    pd.DataFrame(table.features[:3], columns=table.columns).to_csv("new.csv", index=False)
+    words = ["classify", "--model=majority", "--dataset=synthetic-potability", "--out=out.csv"]
+    for _ in range(2):
+        assert command(*words, "--samples=new.csv").exit_code == 0
+    with pytest.raises(wqbench.InputError, match="would overwrite the input"):
+        command(*words, "--samples=out.csv")

@@ -44,7 +44,7 @@ def test_no_damaged_byte_or_lost_end_gives_a_wrong_entry():
     store.put("fits", "key", ENTRY)
     path = store.path("fits", "key")
     whole = path.read_bytes()
-    assert store.record("fits", "key") == ENTRY.record
+    assert store.get("fits", "key", with_arrays=False).record == ENTRY.record
     for k in range(0, len(whole), 3):
         for damaged in (whole[:k], whole[:k] + bytes([whole[k] ^ 4]) + whole[k + 1 :]):
             path.write_bytes(damaged)

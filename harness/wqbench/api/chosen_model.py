@@ -1,10 +1,9 @@
 """One model on one trial."""
 
 from wqbench.core.errors import ContractError, InputError
-from wqbench.core.forecasts.base import Prediction
-from wqbench.execution.job import Job, prediction_in
+from wqbench.execution.job import Job
 from wqbench.execution.plan import Planner
-from wqbench.execution.store import Store, fresh_token
+from wqbench.execution.store import Store, Stored, fresh_token
 from wqbench.execution.workers.backends import Backend, WorkFailed
 from wqbench.execution.workers.choosing import open_backend
 from wqbench.plugins.entries import Entry, ModelChoice, choose
@@ -36,13 +35,13 @@ class ChosenModel:
         return row.jobs[0]
 
 
-def predict(job: Job, options: Options) -> Prediction:
+def run_alone(job: Job, options: Options) -> Stored:
     try:
         with _backend(options) as backend:
             [stored] = backend.each(backend.call, [job])
     except WorkFailed as failure:
         raise ContractError(f"{job.name} failed. {failure.reason}") from failure
-    return prediction_in(stored)
+    return stored
 
 
 def _backend(options: Options) -> Backend:

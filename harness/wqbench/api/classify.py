@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wqbench.api.chosen_model import ChosenModel, predict
+from wqbench.api.chosen_model import ChosenModel, run_alone
 from wqbench.core.errors import InputError
 from wqbench.core.table import Table
 from wqbench.data.loading import DatasetChoice, open_dataset, read_samples
+from wqbench.execution.job import prediction_in
 from wqbench.plugins.entries import ModelChoice
 from wqbench.plugins.registry import discover
 from wqbench.plugins.rehearsal import patience_for
@@ -43,6 +44,7 @@ def classify(
     examples, features = prepare(table, np.arange(len(table)), new.to_numpy(float), rules.effort)
     rows = np.arange(len(new))
     trial = TableTrial(0, examples, features, rows, truth=np.zeros_like(rows), safe=None)
-    prediction = trial.validate(predict(classifier.job(trial, rules, chosen), chosen))
+    stored = run_alone(classifier.job(trial, rules, chosen), chosen)
+    prediction = trial.validate(prediction_in(stored))
     chances = probability_table(prediction, table.classes, rules.level).set_axis(new.index)
     return pd.concat([new, chances], axis=1).assign(imputed=new.isna().sum(axis=1))

@@ -7,17 +7,19 @@ from typing import Any
 
 import pandas as pd
 
-from wqbench.api.chosen_model import ChosenModel, predict
+from wqbench.api.chosen_model import ChosenModel, run_alone
 from wqbench.api.outlook import Outlook
 from wqbench.core.errors import InputError
 from wqbench.core.forecasts.base import Forecast
 from wqbench.core.series import Series
 from wqbench.data.loading import DatasetChoice, open_dataset
-from wqbench.execution.job import Job
+from wqbench.execution.job import Job, prediction_in
 from wqbench.execution.store import Store, Stored
 from wqbench.fingerprint.keys import digest
+from wqbench.fingerprint.watch import files_read
 from wqbench.plugins.entries import ModelChoice
 from wqbench.plugins.registry import discover
+from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol
 from wqbench.reports.outlook_notes import outlook_notes
@@ -38,10 +40,13 @@ def forecast(
 
     `options` are those of `wqbench forecast`, with underscores.
     """
-    chosen, registry = Options.checked(options, "Options"), discover()
+    chosen = Options.checked(options, "Options")
+    registry = discover(patience_for(chosen.jobs, chosen.timeout))
     forecaster = ChosenModel(model, "forecasting", registry)
     source = open_dataset(dataset, chosen, registry)
-    if not isinstance(data := source.load(), Series):
+    with files_read() as inputs:
+        data = source.load()
+    if not isinstance(data, Series):
         raise InputError(f"'{source.name}' is a table. Use `wqbench classify` on it.")
 
     plan = plan_outlook(data, load_protocol(protocol), chosen, fit_until)
@@ -60,15 +65,16 @@ def forecast(
         recent=plan.recent(),
         alerts=plan.alerts,
         notes=outlook_notes(plan, predictions),
+        inputs=inputs,
     )
 
 
 def _audited_once(job: Job, trial: ForecastTrial, options: Options) -> Forecast:
-    """Predict. The audit takes four more predictions, so a fit that has passed is spared it."""
-    store, key = Store(), digest("audited", job.stage.key, trial.training, job.seed)
-    audited = store.record("forecasts", key) is not None
-    prediction = predict(replace(job, trial=replace(trial, audited=audited)), options)
+    """Predict. The audit takes further predictions, so a fit that has passed is spared it."""
+    store, key = Store(fresh=job.fresh), digest("audited", job.stage.key, trial.training, job.seed)
+    audited = store.get("forecasts", key) is not None
+    stored = run_alone(replace(job, trial=replace(trial, audited=audited)), options)
     if not audited and len(trial.test_origins) >= ENOUGH_ORIGINS:
         with suppress(InputError):  # a full disk is no reason to withhold the forecast
-            store.put("forecasts", key, Stored({}, {}))
-    return trial.validate(prediction)
+            store.put("forecasts", key, Stored({}, {}, stored.reads))
+    return trial.validate(prediction_in(stored))

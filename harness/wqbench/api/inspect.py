@@ -8,6 +8,7 @@ from wqbench.core.table import Table
 from wqbench.data.inspection import Inspection, summarise, tables_of
 from wqbench.data.loading import DatasetChoice, open_dataset
 from wqbench.plugins.registry import discover
+from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.tasks.making import make_task
 
@@ -15,7 +16,7 @@ from wqbench.tasks.making import make_task
 def inspect(dataset: DatasetChoice, **options: Any) -> Inspection:
     """Read a dataset and describe it. `options` are those of `wqbench run`, with underscores."""
     chosen = Options.checked(options, "Options")
-    source = open_dataset(dataset, chosen, discover())
+    source = open_dataset(dataset, chosen, discover(patience_for(chosen.jobs, chosen.timeout)))
     try:
         data = source.load()
     except InputError as refusal:

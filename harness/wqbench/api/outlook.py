@@ -1,5 +1,6 @@
 """What `wqbench.forecast` returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pandas as pd
 
 from wqbench.core.files import write_text
 from wqbench.results.csv_text import csv_text
+from wqbench.results.own_files import require_csv_path, require_replaceable
 from wqbench.tasks.forecasting.alerts import Alert
 
 
@@ -28,6 +30,8 @@ class Outlook:
     recent: pd.DataFrame
     alerts: list[Alert]
     notes: list[str]
+    inputs: Sequence[Path] = ()
+    """The files that the data was read from, which saving must not replace."""
 
     def __repr__(self) -> str:
         return repr(self.table)
@@ -49,12 +53,24 @@ class Outlook:
         return bool(self.table["median"].notna().any()) and not self.unanswered
 
     def save(self, path: str | Path) -> Path:
-        """Write the table as CSV, and the fan chart beside it. Returns the chart's path."""
+        """Write the table as CSV, and the fan chart beside it. Returns the chart's path.
+
+        If only the chart fails, the table stays and `ChartError` is raised.
+        """
         from wqbench.reports.fan import write_fan_chart
 
         path = Path(path)
-        chart = path.with_name(f"{path.stem}.chart.svg")
+        chart = require_room_for_outlook(path, self.inputs)
         write_text(path, csv_text(self.table))
+        chart.unlink(missing_ok=True)  # an earlier chart must not pass for this table's
         limits = [(alert.target, alert.limit) for alert in self.alerts]
         write_fan_chart(self.recent, self.table, limits, self.level, self.step, chart)
         return chart
+
+
+def require_room_for_outlook(path: Path, inputs: Sequence[Path] = ()) -> Path:
+    """Refuse a name that would cost the user a file. Returns the chart's path."""
+    require_csv_path(path, "forecast", inputs)
+    chart = path.with_name(f"{path.stem}.chart.svg")
+    require_replaceable([chart], inputs)
+    return chart

@@ -1,116 +1,81 @@
-"""The main job: plugins, dataset, protocol, jobs, scores, comparisons, leaderboard."""
+"""The main job: benchmark models on one dataset or on several."""
 
-import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from wqbench.api.benchmark import Benchmark
 from wqbench.api.results import Results
-from wqbench.data.loading import DatasetChoice, open_dataset
-from wqbench.evaluation.scorer import choose_metrics, score_models
-from wqbench.evaluation.standings import standings
-from wqbench.execution.plan import Planner, choose_entries
+from wqbench.api.stations import run_stations
+from wqbench.data.collection import DatasetsChoice, Member, choices_in, collect
 from wqbench.execution.progress import Progress
-from wqbench.execution.runner import Runner, after_failures
 from wqbench.execution.store import Store, fresh_token
 from wqbench.execution.workers.choosing import open_backend
-from wqbench.fingerprint.keys import digest
-from wqbench.fingerprint.watch import files_read
 from wqbench.plugins.entries import ModelChoice, flatten
 from wqbench.plugins.registry import discover
 from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol
+from wqbench.results.against import require_same_suite
+from wqbench.results.boards import read_stored
 from wqbench.results.own_files import require_outside
-from wqbench.results.provenance import command_line, data_hash, describe_data, package_versions
-from wqbench.results.run_folder import FORMAT_VERSION, logs_of, require_room_for_run
-from wqbench.tasks.making import make_task, protocol_changes
-
-
-class Stopwatch:
-    def __init__(self) -> None:
-        self.last = time.perf_counter()
-        self.seconds: dict[str, float] = {}
-
-    def lap(self, stage: str) -> None:
-        start, self.last = self.last, time.perf_counter()
-        self.seconds[stage] = round(self.last - start, 2)
+from wqbench.results.provenance import command_line
+from wqbench.results.results import RunResults
+from wqbench.results.run_folder import require_room_for_run
 
 
 def run(
     models: ModelChoice | Iterable[ModelChoice] = "all",
-    dataset: DatasetChoice = "synthetic",
+    dataset: DatasetsChoice | None = None,
     *,
-    protocol: str | Path = "standard",
+    protocol: str | Path | None = None,
+    against: str | Path | None = None,
     out: str | Path | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Results:
-    """Benchmark models on a dataset. `options` are those of `wqbench run`, with underscores.
+    """Benchmark models. `options` are those of `wqbench run`, with underscores.
 
-    The run's folder is written only if `out` is given. Raises `InputError` for bad input.
+    The dataset defaults to that of the board `against`, or else to `synthetic`, and the protocol
+    to a suite's own, or else to `standard`. The run's folder is written only if `out` is given.
+    Raises `InputError` for bad input.
     """
-    stopwatch = Stopwatch()
     chosen, models = Options.checked(options, "Options"), flatten(models)
     registry = discover(patience_for(chosen.jobs, chosen.timeout))
+    stored = read_stored(Path(against).expanduser()) if against else None
+    if dataset is None:
+        dataset = stored.name if stored else "synthetic"
+    collection = collect(dataset, chosen, registry)
+    protocol = protocol or collection.protocol or "standard"
+    load_protocol(protocol)  # a mistake in it is no fault of any one dataset
+    if stored:
+        require_same_suite(stored, collection.name, collection.version)
     if out:
-        require_outside(Path(out), dataset)
+        for source in (*choices_in(dataset), against):
+            require_outside(Path(out), source)
         require_room_for_run(Path(out))
-    source = open_dataset(dataset, chosen, registry)
-    with files_read() as inputs:
-        data = source.load()
-    if out:
-        require_room_for_run(Path(out), inputs)
-    stopwatch.lap("load")
-    task = make_task(data, protocol, chosen)
-    entries = choose_entries(models, task, source.dataset.oracle(), registry)
-    metrics, broken_metrics = choose_metrics(task, registry)
-    store = Store(fresh=fresh_token(chosen.fresh))
 
+    command = command_line(models, choices_in(dataset), protocol, chosen, against)
+    store, progress = Store(fresh=fresh_token(chosen.fresh)), progress or Progress()
     with open_backend(chosen) as backend:
-        planner = Planner(
-            task.name, task.trials, task.protocol, registry, chosen.device, backend, store
+        benchmark = Benchmark(
+            models, protocol, command, registry, backend, store, stored, collection.several
         )
-        rows = [planner.row(entry) for entry in entries]
-        stopwatch.lap("plan")
-        runner = Runner(backend, progress or Progress(), store)
-        outcomes = runner.run(rows)
-        failures = [job.failure for job in outcomes if job.failure]
-        rows = after_failures(rows, failures)
-        stopwatch.lap("jobs")
-        scored = score_models(runner, task, outcomes, metrics, chosen.export)
-    stopwatch.lap("score")
-    jobs = [job.record for job in outcomes]
-    tables = standings(task, rows, scored, jobs)
-    stopwatch.lap("compare")
-
-    command, rules = command_line(models, dataset, protocol, chosen), task.protocol.model_dump()
-    keys, values = [job["key"] for job in jobs], tables.scores["value"].to_numpy(float)
-    failed_metrics = {k: why for s in scored if s.card for k, why in s.card.problems.items()}
-    record = {
-        "format_version": FORMAT_VERSION,
-        "id": digest(command, rules, keys, values, data_hash(data)),
-        "command": command,
-        "task": task.name,
-        "reference": task.reference,
-        "ranked_by": task.tested_metrics[0],
-        "protocol": rules,
-        "protocol_changes": protocol_changes(data, load_protocol(protocol), chosen),
-        "folds": [trial.fold for trial in task.trials],
-        "dataset": describe_data(source, data) | task.facts(),
-        "notes": tables.notes,
-        "metrics": {name: m.better for group in metrics for name, m in group.items()},
-        "broken_metrics": broken_metrics | failed_metrics,
-        "versions": package_versions(registry),
-        "device": planner.device,
-        "seconds": stopwatch.seconds,
-        "jobs": jobs,
-    }
-    tables.scores.insert(0, "dataset", source.name)
-    logs = logs_of([*failures, *(scoring.failure for scoring in scored if scoring.failure)])
-    results = Results(
-        record, tables.leaderboard, tables.scores, tables.comparisons, tables.details, logs, inputs
-    )
+        if collection.several:
+            found, inputs = run_stations(benchmark, collection, progress)
+        else:
+            found, inputs = _run_one(benchmark, collection.members[0], progress, out)
+    results = Results(**vars(found), inputs=inputs)
     if out:
         results.save(out)
     return results
+
+
+def _run_one(
+    benchmark: Benchmark, member: Member, progress: Progress, out: str | Path | None
+) -> tuple[RunResults, list[Path]]:
+    loaded = benchmark.load(member)
+    benchmark.require_comparable(loaded)
+    if out:
+        require_room_for_run(Path(out), loaded.inputs)
+    return benchmark.run(benchmark.plan(loaded), progress), loaded.inputs

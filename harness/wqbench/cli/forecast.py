@@ -2,14 +2,14 @@
 
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import wqbench
 from wqbench.cli import options as o
 from wqbench.cli.terminal import complain, console, say, show_table
-from wqbench.core.errors import InputError
+from wqbench.core.errors import ChartError, InputError
 
 if TYPE_CHECKING:
     from wqbench.api.outlook import Outlook
@@ -19,6 +19,10 @@ Out = Annotated[Path | None, typer.Option(metavar="FILE", help="The CSV. Default
 FitUntil = Annotated[
     str | None,
     typer.Option(metavar="DATE", help="End the fit here. A fixed date reuses one cached fit."),
+]
+Labelled = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME|PATH", help="The table to learn from. Default: potability."),
 ]
 Samples = Annotated[Path, typer.Option(metavar="FILE", help="The samples to classify.")]
 SHOWN_SAMPLES = 30
@@ -51,16 +55,22 @@ def forecast(
     fresh: o.Fresh = False,
 ) -> None:
     """Forecast each step from the last reading, with calibrated intervals."""
+    from wqbench.api.outlook import require_room_for_outlook
     from wqbench.results.run_folder import slug
 
-    _check_out(out, dataset, data)
+    options = _for_one_dataset(context, out)
+    if out:
+        require_room_for_outlook(out)
     with console(stderr=True).status("Fitting and forecasting"):
-        outlook = wqbench.forecast(**o.given(context, "out"))
+        outlook = wqbench.forecast(**options)
     name = slug(f"forecast {outlook.dataset} {outlook.model} {outlook.origin:%Y%m%dT%H%M}")
     out = out or _unused(name)
-    chart = outlook.save(out)
+    try:
+        written = f"Wrote {out} and {outlook.save(out)}"
+    except ChartError as error:
+        written = f"Wrote {out}. {error}"
     _show(outlook)
-    say(f"Wrote {out} and {chart}")
+    say(written)
     for alert in outlook.unanswered:
         status = outlook.statuses[alert.target]
         complain(
@@ -91,7 +101,7 @@ def _show(outlook: "Outlook") -> None:
 def classify(
     context: typer.Context,
     samples: Samples,
-    dataset: o.Dataset = "potability",
+    dataset: Labelled = None,
     model: Model = "bayes-cnn",
     out: Out = None,
     protocol: o.Protocol = "standard",
@@ -104,30 +114,39 @@ def classify(
     fresh: o.Fresh = False,
 ) -> None:
     """Fit a classifier to a labelled table and give the class probabilities of new samples."""
-    from wqbench.core.files import write_text
+    from wqbench.fingerprint.watch import files_read
     from wqbench.results.csv_text import csv_text
+    from wqbench.results.own_files import require_csv_path, write_own
     from wqbench.results.run_folder import slug
     from wqbench.tasks.classification.task import CAUTION
 
-    _check_out(out, dataset, data, samples)
-    with console(stderr=True).status("Fitting and classifying"):
-        table = wqbench.classify(**o.given(context, "out"))
+    options = {"dataset": "potability"} | _for_one_dataset(context, out)
+    if out:
+        require_csv_path(out, "classes", [samples])
+    with console(stderr=True).status("Fitting and classifying"), files_read() as inputs:
+        table = wqbench.classify(**options)
     out = out or _unused(slug(f"classify {samples.stem} {model}"))
-    write_text(out, csv_text(table))
+    write_own({out: csv_text(table)}, inputs, "classes")
     shown = table.loc[:, "predicted":].head(SHOWN_SAMPLES).round(3)
     show_table(["Sample", *shown], [(k + 1, *row) for k, row in enumerate(shown.to_numpy())])
     say(f"Wrote all {len(table):,} samples to {out}")
     say(CAUTION, "yellow")
 
 
-def _check_out(out: Path | None, *inputs: str | Path | None) -> None:
+def _for_one_dataset(context: typer.Context, out: Path | None) -> dict[str, Any]:
+    """The command's options, once it is sure that its output has a place."""
     from wqbench.core.files import require_writable
+    from wqbench.results.own_files import require_outside
 
-    if out and out.is_dir():
-        raise InputError(f"--out {out} is a folder. Name a CSV file.")
-    if out and any(out.resolve() == Path(given).resolve() for given in inputs if given):
-        raise InputError(f"--out {out} would overwrite the input. Name another file.")
-    require_writable(out.parent if out else Path("runs"))
+    options = o.given(context, "out")
+    out = out or Path("runs", "table.csv")
+    require_writable(out.parent)
+    if "dataset" in options:
+        options["dataset"], *others = options["dataset"]
+        if others:
+            raise InputError(f"`wqbench {context.info_name}` takes one dataset. Run it for each.")
+        require_outside(out.parent, options["dataset"])
+    return options
 
 
 def _unused(name: str) -> Path:

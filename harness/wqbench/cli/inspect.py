@@ -9,6 +9,7 @@ import typer
 import wqbench
 from wqbench.cli import options as o
 from wqbench.cli.terminal import say, show_table
+from wqbench.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +25,10 @@ SHARES = ("coverage", "share")
 
 def inspect(
     context: typer.Context,
-    dataset: Annotated[str, typer.Argument(metavar="NAME|PATH", help="A dataset, file or folder.")],
+    name: Annotated[
+        o.Text, typer.Argument(metavar="NAME|PATH", help="A dataset or a file.")
+    ] = None,
+    dataset: Annotated[o.Texts, typer.Option(metavar="NAME|PATH", help="The same.")] = None,
     as_json: o.Json = False,
     data: o.Data = None,
     step: o.Step = None,
@@ -40,7 +44,10 @@ def inspect(
     safe: o.Safe = None,
 ) -> None:
     """Show what was read, what was dropped and why, and whether there is enough to benchmark."""
-    inspection = wqbench.inspect(**o.given(context, "as_json"))
+    named = [*filter(None, [name]), *(dataset or [])]
+    if len(named) != 1:
+        raise InputError("Name one dataset, file or folder: wqbench inspect sonde.csv")
+    inspection = wqbench.inspect(named[0], **o.given(context, "as_json", "name", "dataset"))
     facts = inspection.to_dict()
     if as_json:
         typer.echo(json.dumps(facts, indent=1))

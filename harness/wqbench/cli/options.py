@@ -27,7 +27,7 @@ Text = str | None
 Texts = list[str] | None
 
 Dataset = Annotated[
-    str, typer.Option(metavar="NAME|PATH", help="A dataset, or a file or folder of your own.")
+    list[str], typer.Option(metavar="NAME|PATH", help="A dataset, or a file or folder of your own.")
 ]
 Protocol = Annotated[
     str, typer.Option(metavar="NAME|FILE", help="standard, quick, paper, or a YAML file.")

@@ -18,6 +18,9 @@ class Log(Progress):
         self.starts: dict[str, float] = {}
         say(f"{name}: {total} to do", stderr=True)
 
+    def revised(self, total: int) -> None:
+        self.total = total
+
     def started(self, label: str) -> None:
         self.starts[label] = time.monotonic()
 
@@ -36,6 +39,9 @@ class Bar(Progress):
 
     def phase(self, name: str, total: int) -> None:
         self.bar = self.display.add_task(name, total=total, running="")
+
+    def revised(self, total: int) -> None:
+        self.display.update(self.bar, total=total)
 
     def started(self, label: str) -> None:
         self.running[label] = None

@@ -12,7 +12,12 @@ from wqbench.cli.terminal import console, say, show_table
 if TYPE_CHECKING:
     from wqbench.api.results import Results
 
-MODELS = r"all, names, 'name\[key=value]', 'name\[key=\[a,b]]' to sweep, or file.py:Class."
+MODELS = (
+    r"all (the default), names, 'name\[key=value]', 'name\[key=\[a,b]]' to sweep, or file.py:Class."
+)
+DATASETS = "A dataset, suite, file or folder. Repeat it to rank over several. Default: synthetic."
+PROTOCOL = "standard (the default), suite (for a suite), cold-start, quick, paper, or a YAML file."
+AGAINST = "Add the models of a published board or a run's folder, from their stored scores."
 DISPENSABLE = ["F1", "Event skill", "p vs {reference}", "Log loss", "Unsafe called safe"]
 DISPENSABLE += ["Interval", "Cost (s)", "Coverage", "ROC AUC"]
 """The columns that a narrow terminal goes without, first to last."""
@@ -20,9 +25,10 @@ DISPENSABLE += ["Interval", "Cost (s)", "Coverage", "ROC AUC"]
 
 def run(
     context: typer.Context,
-    models: Annotated[str, typer.Option(metavar="A,B", help=MODELS)] = "all",
-    dataset: o.Dataset = "synthetic",
-    protocol: o.Protocol = "standard",
+    models: Annotated[o.Texts, typer.Option(metavar="A,B", help=MODELS)] = None,
+    dataset: Annotated[o.Texts, typer.Option(metavar="NAME|PATH", help=DATASETS)] = None,
+    protocol: Annotated[o.Text, typer.Option(metavar="NAME|FILE", help=PROTOCOL)] = None,
+    against: Annotated[Path | None, typer.Option(metavar="DIR", help=AGAINST)] = None,
     targets: o.Targets = None,
     above: o.Above = None,
     below: o.Below = None,
@@ -54,22 +60,24 @@ def run(
     scheduler: o.Scheduler = None,
     fresh: o.Fresh = False,
 ) -> None:
-    """Benchmark models on a dataset and write a leaderboard."""
+    """Benchmark models on one dataset or several, and write a leaderboard."""
     from wqbench.cli.progress import showing_progress
     from wqbench.core.files import require_writable
 
     require_writable(out or Path("runs"))
     try:
         with showing_progress() as progress:
-            results = wqbench.run(progress=progress, **o.given(context, "out"))
+            results = wqbench.run(progress=progress, **o.given(context))
     except KeyboardInterrupt:
         say("Stopped. Finished jobs are kept: the same command resumes.", stderr=True)
         raise typer.Exit(130) from None
-    folder = results.save(out)
+    folder = out or results.save()
     show_leaderboard(results)
     say(f"Wrote {folder / 'leaderboard.md'} and {folder / 'report.html'}")
     if results.logs:
         say(f"Tracebacks are in {folder / 'logs'}")
+    elif any("reason" in job for job in results.record["jobs"]):
+        say(f"Tracebacks are in each station's logs, under {folder / 'stations'}")
     raise typer.Exit(0 if results.ok else 1)
 
 

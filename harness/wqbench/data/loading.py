@@ -12,6 +12,7 @@ from wqbench.core.dataset import Dataset
 from wqbench.core.errors import ContractError, InputError, describe
 from wqbench.core.notation import Choice, parse
 from wqbench.core.series import Series
+from wqbench.core.suite import Suite
 from wqbench.core.table import Table
 from wqbench.data.adjusting import resampled, within_bounds
 from wqbench.plugins.parameters import build, parameters_of
@@ -80,7 +81,7 @@ def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) ->
         )
     settings: dict[str, Any]
     identifier = ""
-    if isinstance(choice, pd.DataFrame) or _is_path(choice, registry):
+    if isinstance(choice, pd.DataFrame) or is_path(choice, registry):
         plugin = registry.find(
             "dataset", FILE_READER, "classification" if options.label else "forecasting"
         )
@@ -97,9 +98,14 @@ def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) ->
         name = str(Choice(":".join(filter(None, [plugin.spec.name, identifier])), named.settings))
         settings = named.settings
     try:
-        cls = plugin.load()
+        cls: Any = registry.rehearsed([plugin])[0].load()
     except ContractError as error:
         raise InputError(f"The dataset '{name}' is broken: {error}") from error
+    if issubclass(cls, Suite):
+        raise InputError(
+            f"'{name}' is a suite of datasets, which only `wqbench run` takes, and without "
+            "parameters. Name one of them: see `wqbench list datasets`."
+        )
     known = parameters_of(cls)
     if identifier:  # `name:value` gives the first parameter, in quotes to keep its leading zeros
         if not known:
@@ -110,7 +116,7 @@ def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) ->
     return Source(name, build(cls, plugin.spec.name, settings | given), step, bounds)
 
 
-def _is_path(choice: str | Path, registry: Registry) -> bool:
+def is_path(choice: str | Path, registry: Registry) -> bool:
     if isinstance(choice, Path):
         path = choice
     else:

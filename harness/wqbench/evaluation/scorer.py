@@ -60,21 +60,28 @@ class ScoringOutcome(NamedTuple):
     failure: Failure | None = None
 
 
-def choose_metrics(
-    task: Task, registry: Registry
-) -> tuple[list[dict[str, Metric]], dict[str, str]]:
-    """The metrics in groups, one per package so that each fails alone, and the broken ones."""
-    groups: dict[str, dict[str, Metric]] = defaultdict(dict)
-    broken = {}
-    for plugin in registry.rehearsed(registry.of("metric", task.name)):
+class Metrics(NamedTuple):
+    """The metrics by package, so that each package fails alone, and why the others are broken."""
+
+    by_package: dict[str, dict[str, Metric]]
+    broken: dict[str, str]
+
+    def groups(self, task: Task) -> list[dict[str, Metric]]:
+        """With those that the task's options call for."""
+        built_in = self.by_package.get(BUILT_IN, {}) | task.extra_metrics()
+        return [group for group in (self.by_package | {BUILT_IN: built_in}).values() if group]
+
+
+def choose_metrics(task: str, registry: Registry) -> Metrics:
+    metrics = Metrics({}, {})
+    for plugin in registry.rehearsed(registry.of("metric", task)):
         try:
             metric = plugin.load()()
             require_metric_traits(metric)
-            groups[plugin.package][plugin.spec.name] = metric
+            metrics.by_package.setdefault(plugin.package, {})[plugin.spec.name] = metric
         except (Exception, SystemExit) as error:
-            broken[plugin.label] = located(error)
-    groups[BUILT_IN] |= task.extra_metrics()
-    return [group for group in groups.values() if group], broken
+            metrics.broken[plugin.label] = located(error)
+    return metrics
 
 
 def score_models(

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wqbench.evaluation.leaderboard import ABOUT_A_MODEL, SECONDS, headline_means, leaderboard
 from wqbench.evaluation.ranking import classification, forecasting
-from wqbench.evaluation.ranking.base import Losses, Ranking, against_leader
-from wqbench.evaluation.ranking.counted import counted_scores
+from wqbench.evaluation.ranking.base import Losses, Ranking
 from wqbench.evaluation.scorer import ScoringOutcome
 from wqbench.evaluation.scoring import SCORE_COLUMNS, Scorecard
 from wqbench.execution.plan import Row
@@ -17,10 +17,6 @@ from wqbench.execution.runner import after_failures
 from wqbench.tasks.base import Task
 
 Cards = Mapping[str, Sequence[tuple[int, Scorecard]]]
-HEADLINE_METRICS = {
-    "forecasting": ["picp", "picp_calibrated"],
-    "classification": ["log_loss", "accuracy", "roc_auc", "f1", "unsafe_called_safe"],
-}
 RANKINGS: dict[str, Callable[..., Ranking]] = {
     "forecasting": forecasting.rank,
     "classification": classification.rank,
@@ -51,12 +47,15 @@ def standings(
     else:
         why = f"Nothing is ranked, because {task.reference} failed."
         ranking = replace(Ranking.empty(), notes=[why])
-    scores = _scores(losses)
+    by_seed = _scores_by_seed(losses)
+    scores = _averaged_over_seeds(by_seed)
+    means = headline_means(task.name, scores, ranking.left_out)
+    seeds = {"scores_by_seed": by_seed} if task.protocol.seeds > 1 else {}
     return Standings(
-        _leaderboard(task, rows, ranking, scores, jobs),
+        leaderboard(_models(rows, jobs), ranking, task.reference, means),
         scores,
         ranking.comparisons.reset_index(drop=True),
-        task.data_details() | _details(cards) | ranking.details,
+        task.data_details() | _details(cards) | ranking.details | seeds,
         task.notes + ranking.notes,
     )
 
@@ -77,12 +76,14 @@ def _losses(cards: Sequence[tuple[int, Scorecard]]) -> Losses:
     return Losses(per_case, pd.DataFrame(rows, columns=[*SCORE_COLUMNS, "seed"]))
 
 
-def _scores(losses: Mapping[str, Losses]) -> pd.DataFrame:
-    """Every score, averaged over seeds."""
-    if not losses:
-        return pd.DataFrame(columns=["model", *SCORE_COLUMNS])
-    every = pd.concat([loss.scores.assign(model=name) for name, loss in losses.items()])
-    groups = every.groupby(["model", "target", "horizon", "fold", "metric"], sort=False)
+def _scores_by_seed(losses: Mapping[str, Losses]) -> pd.DataFrame:
+    columns = ["model", "seed", *SCORE_COLUMNS]
+    tables = [loss.scores.assign(model=name)[columns] for name, loss in losses.items()]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
+
+
+def _averaged_over_seeds(by_seed: pd.DataFrame) -> pd.DataFrame:
+    groups = by_seed.groupby(["model", "target", "horizon", "fold", "metric"], sort=False)
     return groups.agg(value=("value", "mean"), n=("n", "first")).reset_index()
 
 
@@ -98,30 +99,7 @@ def _details(cards: Cards) -> dict[str, pd.DataFrame]:
     return {kind: pd.concat(tables, ignore_index=True) for kind, tables in parts.items()}
 
 
-def _leaderboard(
-    task: Task,
-    rows: Sequence[Row],
-    ranking: Ranking,
-    scores: pd.DataFrame,
-    jobs: Sequence[dict[str, Any]],
-) -> pd.DataFrame:
+def _models(rows: Sequence[Row], jobs: Sequence[dict[str, Any]]) -> pd.DataFrame:
     listed = [(row.name, row.status, row.note, row.pretrained) for row in rows]
-    board = pd.DataFrame(listed, columns=["model", "status", "note", "pretrained"])
-    board = board.join(ranking.skill.astype(float), on="model")
-    board.loc[(board["status"] == "ranked") & board["skill"].isna(), "status"] = "unranked"
-    board["place"] = board["status"].map({"ranked": 0, "reference": 1}).fillna(2)
-    board = board.sort_values(["place", "skill", "model"], ascending=[True, False, True])
-    board = board.drop(columns="place").reset_index(drop=True)
-
-    ranked = board["status"] == "ranked"
-    board.insert(0, "rank", board["skill"][ranked].rank(ascending=False, method="min"))
-    board = board.join(against_leader(ranking, board["model"].iloc[0], task.reference), on="model")
-    board["best"] = board["best"].eq(True)
-
-    for metric in HEADLINE_METRICS[task.name]:
-        means = counted_scores(scores, metric, ranking.left_out).groupby("model")["value"].mean()
-        board[metric] = board["model"].map(means).astype(float)
-    times = pd.DataFrame(jobs, columns=["model", "fit_seconds", "predict_seconds"])
-    board = board.join(times.groupby("model").mean(), on="model")
-    board["gap_high"] = board.pop("gap_high")  # last, so that no older column changes its place
-    return board.astype({"rank": "Int64"})
+    times = pd.DataFrame(jobs, columns=["model", *SECONDS]).groupby("model").mean()
+    return pd.DataFrame(listed, columns=ABOUT_A_MODEL).join(times, on="model")

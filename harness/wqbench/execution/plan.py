@@ -1,6 +1,6 @@
 """Everything that a run will do, settled before any work starts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,7 @@ from wqbench.execution.job import Job
 from wqbench.execution.store import Store
 from wqbench.execution.workers.backends import Backend, InProcess, Work, WorkFailed
 from wqbench.fingerprint.keys import Fingerprint, digest, fingerprint
-from wqbench.plugins.entries import Entry, ModelChoice, choose, flatten
+from wqbench.plugins.entries import Entry, ModelChoice, choose
 from wqbench.plugins.faults import located, require_model_traits
 from wqbench.plugins.registry import Registry
 from wqbench.protocols.schema import Protocol
@@ -37,24 +37,23 @@ class Row:
         return self.status in ("ranked", "reference")
 
 
-def choose_entries(
-    models: ModelChoice | Iterable[ModelChoice],
-    task: Task,
-    oracle: Model[Any] | None,
-    registry: Registry,
-) -> list[Entry]:
-    """The user's models, the task's reference, and the dataset's oracle if named or under `all`."""
-    wanted = flatten(models)
-    if not wanted:
+def choose_entries(models: Sequence[ModelChoice], task: Task, registry: Registry) -> list[Entry]:
+    """The task's reference and the user's models, but for the oracle."""
+    if not models:
         raise InputError("No model is named. Give --models all, or see `wqbench list models`.")
-    names = {item.lower() for item in wanted if isinstance(item, str)}
-    if ORACLE in names and oracle is None:
-        raise InputError("Only a generated dataset, such as synthetic, has an oracle.")
-    others = [item for item in wanted if not (isinstance(item, str) and item.lower() == ORACLE)]
+    others = [item for item in models if not (isinstance(item, str) and item.lower() == ORACLE)]
     entries = choose([task.reference, *others], registry, task.name)
     if any(entry.name == ORACLE for entry in entries):
         raise InputError(f"The name '{ORACLE}' is kept for a dataset's own forecast. Rename yours.")
-    return [*entries, Entry(ORACLE, oracle)] if oracle and names & {"all", ORACLE} else entries
+    return entries
+
+
+def oracle_entries(models: Sequence[ModelChoice], oracle: Model[Any] | None) -> list[Entry]:
+    """The dataset's oracle, if it is named or the models are `all`."""
+    names = {item.lower() for item in models if isinstance(item, str)}
+    if ORACLE in names and oracle is None:
+        raise InputError("Only a generated dataset, such as synthetic, has an oracle.")
+    return [Entry(ORACLE, oracle)] if oracle and names & {"all", ORACLE} else []
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,10 +51,6 @@ class Store:
         usable = entry and entry.stamp.startswith(self.fresh) and still_hold(entry.reads)
         return entry if usable else None
 
-    def record(self, shelf: Shelf, key: str) -> dict[str, Any] | None:
-        entry = self.get(shelf, key, with_arrays=False)
-        return entry.record if entry else None
-
     def get_stamped(self, shelf: Shelf, key: str, stamp: str) -> Stored | None:
         """The very entry that had this stamp, unless another run has replaced it."""
         entry = self._read(self.path(shelf, key), with_arrays=True)

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.metadata import EntryPoint, entry_points
 from itertools import chain
@@ -75,12 +75,15 @@ class Registry:
 
     plugins: tuple[Plugin, ...]
     patience: float | None = PATIENCE
+    _endings: dict[Plugin, str | None] = field(default_factory=dict)
 
     def rehearsed(self, plugins: Sequence[Plugin]) -> list[Plugin]:
         """The plugins, of which those that crash or hang as they are made are marked as broken."""
         outside = [p for p in plugins if p.package != BUILT_IN and not p.problem]
-        endings = rehearse([partial(_construct, plugin) for plugin in outside], self.patience)
-        fatal = {id(p): FATAL.format(end) for p, end in zip(outside, endings, strict=True) if end}
+        if untried := [plugin for plugin in outside if plugin not in self._endings]:
+            actions = [partial(_construct, plugin) for plugin in untried]
+            self._endings.update(zip(untried, rehearse(actions, self.patience), strict=True))
+        fatal = {id(p): FATAL.format(end) for p in outside if (end := self._endings[p])}
         return [replace(p, problem=fatal.get(id(p), p.problem)) for p in plugins]
 
     def of(self, kind: Kind, task: str | None = None) -> list[Plugin]:

@@ -14,6 +14,8 @@ METRIC_NAMES = {"crps": "CRPS", "log_loss": "log loss", "accuracy": "error rate"
 TEST_NAMES = {
     "diebold-mariano": "Diebold-Mariano test on per-origin losses, allowing for serial dependence",
     "nadeau-bengio": "Nadeau-Bengio corrected t-test on per-fold losses",
+    "sign-flip": "sign-flip test of log ratios over groups of stations",
+    "fold-t": "paired t-test on per-fold scores",
     "paired-t": "paired t-test on per-sample losses",
     "mcnemar": "exact McNemar test",
 }

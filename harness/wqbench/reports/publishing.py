@@ -3,21 +3,21 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, replace
-from datetime import date
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import pandas as pd
 import yaml
 
 from wqbench.core.errors import InputError, describe, suggest
 from wqbench.protocols.options import Options
 from wqbench.protocols.validation import Names
-from wqbench.reports import markdown
+from wqbench.reports import markdown, prose
 from wqbench.reports.figures import figures
 from wqbench.reports.overall import Outcome, Overall, conflicts
-from wqbench.results.csv_text import csv_text
+from wqbench.results.boards import FILES, board_texts
 from wqbench.results.own_files import require_replaceable, write_own
 from wqbench.results.results import RunResults
 
@@ -27,7 +27,6 @@ IMAGES = {
     "The largest events": "event.svg",
     "ROC and calibration": "roc.svg",
 }
-FILES = ("scores.csv", "leaderboard.md", "summary.json")
 FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.~)\]<-])(?:/[^\s/'\"]+)+/|\b[A-Z]:\\(?:[^\s\\]+\\)+")
 INTRODUCTION = "`wqbench leaderboards` writes this folder. Change its config, never these files."
 
@@ -35,9 +34,9 @@ INTRODUCTION = "`wqbench leaderboards` writes this folder. Change its config, ne
 class Board(Options):
     """One leaderboard: the options of `wqbench run`. The dataset defaults to the board's name."""
 
-    dataset: str
+    dataset: str | list[str]
     models: Names = ["all"]  # noqa: RUF012 (pydantic copies it)
-    protocol: str = "standard"
+    protocol: str | None = None
 
 
 def read_config(path: Path) -> dict[str, Board]:
@@ -72,18 +71,11 @@ def write_board(results: RunResults, folder: Path) -> None:
     results = replace(
         results,
         record=_without_folders(results.record),
-        leaderboard=results.leaderboard.assign(
-            note=results.leaderboard["note"].map(_without_folders)
-        ),
+        leaderboard=_notes_without_folders(results.leaderboard),
+        details={name: _notes_without_folders(rows) for name, rows in results.details.items()},
     )
-    pooled = results.scores[results.scores["fold"] == "all"]
-    pooled = pooled.assign(value=pooled["value"].map("{:.6g}".format).astype(float))
-    summary = {"made": date.today().isoformat(), "outcome": asdict(Outcome.of(results))}
-    texts = {
-        "scores.csv": csv_text(pooled.assign(dataset=results.record["dataset"]["name"])),
-        "leaderboard.md": markdown.leaderboard(results),
-        "summary.json": json.dumps(summary, indent=1, ensure_ascii=False) + "\n",
-    }
+    texts = board_texts(results, prose.verdict(results))
+    texts["leaderboard.md"] = markdown.leaderboard(results)
     write_own({folder / name: text for name, text in texts.items()})
     for name in IMAGES.values():
         (folder / name).unlink(missing_ok=True)
@@ -91,7 +83,7 @@ def write_board(results: RunResults, folder: Path) -> None:
 
 
 def require_room_for_board(folder: Path) -> None:
-    require_replaceable(folder / name for name in (*FILES, *IMAGES.values()))
+    require_replaceable(folder / name for name in (*FILES, "leaderboard.md", *IMAGES.values()))
 
 
 def _images(results: RunResults, folder: Path) -> list[tuple[str, str]]:
@@ -102,6 +94,10 @@ def _images(results: RunResults, folder: Path) -> list[tuple[str, str]]:
             figure.write_image(folder / name, drawn.picked)
             images.append((name, figure.caption))
     return images
+
+
+def _notes_without_folders(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(note=rows["note"].map(_without_folders)) if "note" in rows else rows
 
 
 def _without_folders(content: Any) -> Any:

@@ -11,6 +11,8 @@ PAGE = r"(?s)<!doctype html>.* · wqbench</title>"
 BEGINNINGS = {
     "run.json": r'\{\s*"format_version": \d+,\s*"id"',
     "scores.csv": "dataset,model,target,horizon,fold,metric,value",
+    "folds.csv": "dataset,model,target,horizon,fold,metric,value",
+    "models.csv": "dataset,model,status,note,pretrained,",
     "comparisons.csv": "model_a,model_b,test,difference,",
     "leaderboard.csv": "rank,model,status,note,pretrained,",
     "leaderboard.md": r"# .* protocol(, changed)?\)\s+\*\*",
@@ -21,7 +23,7 @@ BEGINNINGS = {
     "summary.json": r'\{\s*"made": "[\d-]+",\s*"outcome"',
     "README.md": r"# Leaderboards\s+`wqbench leaderboards` writes",
     ".svg": r'(?s)<svg [^>]*class="marks".*font-family="Helvetica, Arial, sans-serif"',
-    "forecast": r"time,horizon,target,unit,(status,)?median",
+    "forecast": r"time,horizon,target,unit,.*median",
     "classes": r"(?s).*?,predicted,p_.*?,imputed\r?\n",
 }
 """By a file's name, its suffix, or what it holds where the user chooses the name."""

@@ -13,7 +13,8 @@ import numpy as np
 
 from wqbench.core.series import Series
 from wqbench.core.table import Table
-from wqbench.data.loading import DatasetChoice, Source
+from wqbench.data.collection import Member
+from wqbench.data.loading import DatasetChoice
 from wqbench.fingerprint.sources import library_version
 from wqbench.plugins.entries import ModelChoice
 from wqbench.plugins.registry import Registry
@@ -23,12 +24,17 @@ LIBRARIES = ("numpy", "scipy", "pandas", "sklearn", "torch", "pyro", "xgboost", 
 
 
 def command_line(
-    models: Sequence[ModelChoice], dataset: DatasetChoice, protocol: str | Path, options: Options
+    models: Sequence[ModelChoice],
+    datasets: Sequence[DatasetChoice],
+    protocol: str | Path,
+    options: Options,
+    against: str | Path | None,
 ) -> str:
-    names = ",".join(map(source_name, models))
-    words = ["--models", names, "--dataset", source_name(dataset), "--protocol", str(protocol)]
+    words = ["--models", ",".join(map(source_name, models))]
+    words += [word for dataset in datasets for word in ("--dataset", source_name(dataset))]
+    words += ["--protocol", str(protocol), *(["--against", str(against)] if against else [])]
     command = " ".join(["wqbench run", shlex.join(words), *options.flags()])
-    if objects := [source_name(x) for x in (*models, dataset, options.data) if in_memory(x)]:
+    if objects := [source_name(x) for x in (*models, *datasets, options.data) if in_memory(x)]:
         return f"{command}  # Run from Python. Put names or paths for {', '.join(objects)}."
     return command
 
@@ -47,12 +53,35 @@ def data_hash(data: Series | Table) -> str:
     return hashlib.sha256(json.dumps(labels).encode() + content).hexdigest()[:32]
 
 
-def describe_data(source: Source, data: Series | Table) -> dict[str, Any]:
+def hash_of_datasets(datasets: Sequence[dict[str, Any]]) -> str:
+    """A suite's hash: of each station's name, group and data, in any order."""
+    members = sorted((data["name"], data["group"], data["hash"]) for data in datasets)
+    return hashlib.sha256(json.dumps(members).encode()).hexdigest()[:32]
+
+
+def protocol_rules(protocol: dict[str, Any], task: str) -> dict[str, Any]:
+    """The settings of a recorded protocol that shape one task's scores, side by side."""
+    rules = {key: value for key, value in protocol.items() if not isinstance(value, dict)}
+    del rules["description"]
+    return rules | protocol[task]
+
+
+def rule_difference(one: dict[str, Any], other: dict[str, Any]) -> str | None:
+    """The first setting in which two results of `protocol_rules` differ, with both values."""
+    for key in one | other:
+        if one.get(key) != other.get(key):
+            return f"{key}: {one.get(key)} and {other.get(key)}"
+    return None
+
+
+def describe_data(member: Member, data: Series | Table) -> dict[str, Any]:
     summary = data.summary
     return {
-        "name": source.name,
+        "name": member.name,
+        "group": member.group,
+        "water": member.water,
         "hash": data_hash(data),
-        "credit": source.dataset.credit,
+        "credit": member.credit,
         "rows_read": summary.rows if summary else None,
         "columns": [vars(column) for column in summary.columns] if summary else [],
         "notes": list(summary.notes) if summary else [],

@@ -1,5 +1,6 @@
 """What a run found."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,10 @@ HEALTHY = {"ranked", "reference", "declined", "unranked"}
 
 @dataclass(frozen=True, eq=False)
 class RunResults:
-    """`record` is the content of `run.json`, and `details` hold the data behind the figures."""
+    """`record` is the content of `run.json`, and `details` hold the data behind the figures.
+
+    In a run of several datasets, `stations` holds each one's own results, by name.
+    """
 
     record: dict[str, Any]
     leaderboard: pd.DataFrame
@@ -18,11 +22,22 @@ class RunResults:
     comparisons: pd.DataFrame
     details: dict[str, pd.DataFrame] = field(default_factory=dict)
     logs: dict[str, str] = field(default_factory=dict)
+    stations: Mapping[str, "RunResults"] = field(default_factory=dict)
+
+    @property
+    def across_stations(self) -> bool:
+        return "datasets" in self.record
+
+    @property
+    def missing_stations(self) -> list[str]:
+        """The datasets that could not be run, which make the board partial."""
+        return [data["name"] for data in self.record.get("datasets", []) if data["problem"]]
 
     @property
     def ok(self) -> bool:
-        """Whether every model and metric worked."""
-        return set(self.leaderboard["status"]) <= HEALTHY and not self.record["broken_metrics"]
+        """Whether every dataset, model and metric worked."""
+        broken = self.record["broken_metrics"] or self.missing_stations
+        return set(self.leaderboard["status"]) <= HEALTHY and not broken
 
     def __repr__(self) -> str:
         return repr(self.leaderboard.drop(columns=["note", "pretrained"]))

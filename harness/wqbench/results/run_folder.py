@@ -2,8 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,11 +18,32 @@ from wqbench.results.csv_text import csv_text, read_csv
 from wqbench.results.own_files import is_input, require_replaceable, require_replaceable_alike
 from wqbench.results.results import RunResults
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PAGES = ("leaderboard.md", "report.html")
 FILES = ("run.json", "scores.csv", "comparisons.csv", "leaderboard.csv", *PAGES)
 TEXT_COLUMNS = {"dataset", "model", "model_a", "model_b", "target", "fold", "metric", "note"}
 TEXT_COLUMNS |= {"variable", "other", "trigger", "class", "actual", "predicted"}
+TEXT_COLUMNS |= {"group", "water", "ahead"}
+
+
+@dataclass(frozen=True)
+class StoredStations(Mapping[str, RunResults]):
+    """Each station's results, read only when asked for, so that memory does not grow with them.
+
+    `keeps_alive` is a temporary folder, which is removed together with this.
+    """
+
+    folders: dict[str, Path]
+    keeps_alive: object = None
+
+    def __getitem__(self, name: str) -> RunResults:
+        return read_run(self.folders[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.folders)
+
+    def __len__(self) -> int:
+        return len(self.folders)
 
 
 def require_room_for_run(folder: Path, inputs: Sequence[Path] = ()) -> None:
@@ -42,7 +66,13 @@ def write_run(results: RunResults, folder: Path, inputs: Sequence[Path] = ()) ->
     earlier = {name for name in _files_of_run_in(folder) if not is_input(folder / name, inputs)}
     for name in texts.keys() - earlier - set(FILES):
         require_replaceable_alike(folder / name, texts[name], inputs)
+    earlier_stations = set(station_folders(_record_in(folder)).values())
+    places = station_folders(record) if results.stations else {}
+    for name, place in places.items():
+        write_run(results.stations[name], folder / place, inputs)
     write_together({folder / name: text for name, text in texts.items()})
+    for place in earlier_stations - set(places.values()):
+        _remove_run(folder / place, inputs)
     for name in (earlier - texts.keys()) | set(PAGES):
         (folder / name).unlink(missing_ok=True)
 
@@ -55,7 +85,7 @@ def read_run(folder: Path) -> RunResults:
         if record["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder} is from a newer wqbench. Upgrade to read it.")
         found = {
-            Path(name).name: _read_table(folder / f"{name}.csv", shape)
+            Path(name).name: read_table(folder / f"{name}.csv", shape)
             for name, shape in record["tables"].items()
         }
         board, scores, comparisons = map(found.pop, ("leaderboard", "scores", "comparisons"))
@@ -65,12 +95,24 @@ def read_run(folder: Path) -> RunResults:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder} is damaged ({describe(error)}). Repeat its run.") from error
-    return RunResults(record, board, scores, comparisons, found, logs)
+    stations = {name: folder / place for name, place in station_folders(record).items()}
+    return RunResults(record, board, scores, comparisons, found, logs, StoredStations(stations))
 
 
-def _read_table(path: Path, shape: list[int]) -> pd.DataFrame:
+def station_folders(record: dict[str, Any]) -> dict[str, str]:
+    """Where each station's own results lie within the run's folder."""
+    folders: dict[str, str] = {}
+    for number, data in enumerate(record.get("datasets", [])):
+        if not data["problem"]:
+            place = f"stations/{slug(data['name'])}"
+            taken = place.casefold() in map(str.casefold, folders.values())
+            folders[data["name"]] = f"{place}={number}" if taken else place
+    return folders
+
+
+def read_table(path: Path, shape: list[int] | None = None) -> pd.DataFrame:
     table = read_csv(path, (*TEXT_COLUMNS, "horizon"))
-    if list(table.shape) != shape:
+    if shape is not None and list(table.shape) != shape:
         raise ValueError(f"{path.name} has lost or gained rows or columns")
     if "horizon" in table:
         steps = table["horizon"].fillna("").map(lambda text: int(text) if text.isdigit() else text)
@@ -78,13 +120,27 @@ def _read_table(path: Path, shape: list[int]) -> pd.DataFrame:
     return table
 
 
+def _record_in(folder: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((folder / "run.json").read_bytes()))
+    return {}
+
+
 def _files_of_run_in(folder: Path) -> set[str]:
     """What an earlier run left in the folder, so that none of it passes for part of this one."""
-    try:
-        listed = json.loads((folder / "run.json").read_bytes())["files"]
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
+    listed = _record_in(folder).get("files", [])
     return {name for name in listed if re.fullmatch(r"(details|logs)/\w[\w.=-]*", name)}
+
+
+def _remove_run(folder: Path, inputs: Sequence[Path]) -> None:
+    """Remove a station that the new run lacks, unless the user has something there."""
+    with suppress(InputError, OSError):
+        require_room_for_run(folder, inputs)
+        for name in {*_files_of_run_in(folder), *FILES}:
+            if not is_input(folder / name, inputs):
+                (folder / name).unlink(missing_ok=True)
+        for emptied in (*folder.iterdir(), folder):
+            emptied.rmdir()
 
 
 def slug(text: str) -> str:

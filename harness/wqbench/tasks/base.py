@@ -75,6 +75,8 @@ class Task(ABC):
     tested_metrics: Sequence[str]
     """The metrics whose per-case losses are kept for tests. The first one ranks."""
     notes: list[str]
+    test_over_train = 0.0
+    """The correction of a test over folds that share their training rows."""
 
     @abstractmethod
     def by_cell(self, trial: Any, values: Floats) -> Floats:

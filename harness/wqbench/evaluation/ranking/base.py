@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +38,8 @@ class Losses(NamedTuple):
 class Ranking:
     """`skill` has a row per model. `comparisons` starts with the overall test behind the ranks.
 
-    `reference_loss` is the reference model's loss in the unit of that test's differences.
+    `reference_loss` is the reference model's loss in the unit of that test's differences, unless
+    those are `logarithmic`.
     """
 
     skill: pd.DataFrame
@@ -47,6 +48,7 @@ class Ranking:
     notes: list[str] = field(default_factory=list)
     reference_loss: float = 1.0
     left_out: Sequence[LeftOut] = ()
+    logarithmic: bool = False
 
     @classmethod
     def empty(cls) -> "Ranking":
@@ -54,10 +56,19 @@ class Ranking:
 
 
 def pairs_table(
-    models: Sequence[str], test: str, compare: Compare, alpha: float, cell: Cell = OVERALL
+    models: Sequence[str],
+    test: str,
+    compare: Compare,
+    alpha: float,
+    cell: Cell = OVERALL,
+    versus: str | None = None,
 ) -> pd.DataFrame:
-    """Rows of `comparisons.csv`, adjusted over all pairs because the data choose the leader."""
-    results = {pair: compare(*pair) for pair in combinations(models, 2)}
+    """Rows of `comparisons.csv`, adjusted over all pairs because the data choose the leader.
+
+    With `versus`, the pairs are each model with that one.
+    """
+    pairs = combinations(models, 2) if versus is None else product(models, [versus])
+    results = {pair: compare(*pair) for pair in pairs}
     adjusted = holm(result.p_value for result in results.values())
     strict = holm_threshold(adjusted, alpha)
     rows = []
@@ -79,8 +90,7 @@ def skill_table(
     strict = holm_threshold(pairs["p_adjusted"], alpha)
     gains = {name: compare(reference, name) for name in models}
     rows = [(gain.difference, *gain.interval(strict)) for gain in gains.values()]
-    skill = pd.DataFrame(rows, list(gains), SKILL_COLUMNS) / reference_loss
-    return skill.clip(upper=1)  # no loss is below zero
+    return pd.DataFrame(rows, list(gains), SKILL_COLUMNS) / reference_loss
 
 
 def both_ways(tests: pd.DataFrame) -> pd.DataFrame:
@@ -115,7 +125,7 @@ def against_leader(ranking: Ranking, leader: str, reference: str) -> pd.DataFram
     table["p_reference"] = with_reference["p_adjusted"].astype(float)
     leader_loss = (1 - ranking.skill["skill"].get(leader, np.nan)) * ranking.reference_loss
     excess = with_leader["ci_high"].astype(float).reindex(table.index)
-    table["gap_high"] = excess / leader_loss
+    table["gap_high"] = np.expm1(excess) if ranking.logarithmic else excess / leader_loss
     tested_leader = (table.index == leader) & table["p_leader"].notna().any()
-    table["best"] = tested_leader | (excess <= MARGIN * leader_loss)
+    table["best"] = tested_leader | (table["gap_high"] <= MARGIN)
     return table

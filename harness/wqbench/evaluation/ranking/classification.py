@@ -37,6 +37,4 @@ def _paired(task: CrossValidation, losses: Losses) -> Floats:
 def _test(task: CrossValidation, differences: Floats) -> Difference:
     if task.hold_out:
         return mcnemar(differences)
-    ratios = [len(trial.rows) / len(trial.examples.labels) for trial in task.trials]
-    overlap = float(np.mean(ratios)) if len(ratios) > 1 else 0
-    return corrected_t(differences, overlap)
+    return corrected_t(differences, task.test_over_train)

@@ -9,6 +9,7 @@ import pandas as pd
 from wqbench.core.arrays import Bools, Floats
 from wqbench.core.series import DAY
 from wqbench.evaluation.ranking.base import Losses, Ranking, pairs_table, skill_table
+from wqbench.evaluation.ranking.counted import NO_LOSS
 from wqbench.evaluation.significance.outcome import Difference, untested
 from wqbench.evaluation.significance.paired import wilcoxon
 from wqbench.evaluation.significance.serial import FEWEST_ORIGINS, DieboldMariano, Span
@@ -16,7 +17,6 @@ from wqbench.tasks.forecasting.evidence import LeftOut, days_covered
 from wqbench.tasks.forecasting.task import Backtest
 
 TEST = "diebold-mariano"
-NO_LOSS = 1e-9  # a mean loss below this is none, and a ratio to it is undefined
 FEWEST_EVENTS = 10
 
 

@@ -59,9 +59,9 @@ class Backend(ABC):
     def close(self) -> None:  # noqa: B027
         """Stop all work at once."""
 
-    def each(self, handle: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def each(self, handle: Callable[[T], R], items: Iterable[T], at_once: int = 0) -> list[R]:
         """Apply `handle`, which may use `call`, to the items, starting them in order."""
-        threads = ThreadPoolExecutor(self.slots)
+        threads = ThreadPoolExecutor(at_once or self.slots)
         try:
             futures = [threads.submit(handle, item) for item in items]
             for done in as_completed(futures):
@@ -88,6 +88,6 @@ class InProcess(Backend):
         except (Exception, SystemExit) as error:
             raise WorkFailed.of(error) from error
 
-    def each(self, handle: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def each(self, handle: Callable[[T], R], items: Iterable[T], at_once: int = 0) -> list[R]:
         with one_thread():
             return [handle(item) for item in items]

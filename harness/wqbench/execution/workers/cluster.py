@@ -48,8 +48,13 @@ class Cluster(Backend):
             self.close()
             raise
         self.slots = slots or max(1, sum(self.client.nthreads().values()))
+        self._free_slots = threading.Semaphore(self.slots)
 
     def call(self, work: Work[R]) -> R:
+        with self._free_slots:
+            return self._submit(work)
+
+    def _submit(self, work: Work[R]) -> R:
         task = _Task(self.client.id, PackedWork.of(work, self.timeout), work.versions)
         try:
             future = self.client.submit(_Task.run, task, pure=False)

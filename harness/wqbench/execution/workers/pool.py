@@ -25,9 +25,11 @@ class Pool(Backend):
         self._busy: list[Worker] = []
         self._closed = False
         self._lock = threading.Lock()
+        self._free_slots = threading.Semaphore(slots)
 
     def call(self, work: Work[R]) -> R:
-        return self.deliver(PackedWork.of(work, self.timeout))
+        with self._free_slots:
+            return self.deliver(PackedWork.of(work, self.timeout))
 
     def deliver(self, packed: PackedWork) -> Any:
         worker = self._hire(packed.owner)
@@ -55,7 +57,8 @@ class Pool(Backend):
             if usable:
                 self._idle.remove(worker := max(usable, key=lambda w: w.owner == owner))
             else:
-                if self._idle and len(self._idle) + len(self._busy) >= self.slots:
+                # Two for each slot, so that an outside model and the built-ins can take turns.
+                if self._idle and len(self._idle) + len(self._busy) >= 2 * self.slots:
                     self._idle.pop(0).stop()
                 worker = Worker()
             self._busy.append(worker)
@@ -71,8 +74,11 @@ class Pool(Backend):
                 worker.stop()
 
     def _watch(self, worker: Worker) -> None:
-        """When the workers together take too much, the largest one fails."""
-        sizes = [other.memory for other in (*self._idle, *self._busy)]
+        """When the workers together take too much, idle ones go, and then the largest fails."""
+        with self._lock:
+            while self._idle and sum(w.memory for w in (*self._idle, *self._busy)) > self.memory:
+                self._idle.pop(0).stop()
+            sizes = [other.memory for other in self._busy]
         if sum(sizes) > self.memory and worker.memory >= max(sizes):
             reason = (
                 f"It took {worker.memory / GIB:.1f} GiB of the {self.memory / GIB:.1f} GiB of "

@@ -38,6 +38,8 @@ class CrossValidation(Task):
         self.tested_metrics = ["accuracy" if self.hold_out else "log_loss"]
         self.cells = [Cell(table.label, "")]
         self.notes = []
+        shares = [len(trial.rows) / len(trial.examples.labels) for trial in self.trials]
+        self.test_over_train = float(np.mean(shares)) if len(shares) > 1 else 0.0
 
     def _trial(self, fold: int, split: Split) -> TableTrial:
         table, rows = self.table, split.test

@@ -1,9 +1,11 @@
 """What the user asks to have forecast."""
 
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from wqbench.core.errors import InputError
 from wqbench.core.series import Series
+from wqbench.core.table import Table
 from wqbench.data.adjusting import find_variable
 from wqbench.protocols.options import Options
 from wqbench.tasks.forecasting.alerts import Alert
@@ -35,3 +37,22 @@ class ForecastRequest(NamedTuple):
             v.name for v in series.variables if v.name in wanted or v.role in ("target", "input")
         ]
         return cls(series.select(kept), tuple(name for name in kept if name in wanted), alerts)
+
+
+def narrowed_to(data: Series | Table, options: Options) -> Options:
+    """The options without the targets and alerts that this one of several datasets lacks."""
+    if not isinstance(data, Series):
+        return options
+
+    def has(name: str) -> bool:
+        with suppress(InputError):
+            return bool(find_variable(data, name))
+        return False
+
+    kept: dict[str, Any] = {
+        "above": [(name, limit) for name, limit in options.above if has(name)],
+        "below": [(name, limit) for name, limit in options.below if has(name)],
+        # With none of the targets it cannot run, and the usual message says why.
+        "targets": list(filter(has, options.targets or [])) or options.targets,
+    }
+    return options.model_copy(update=kept)

@@ -1,0 +1,111 @@
+"""`--against`: stored models beside those of a run, where the two are comparable."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from wqbench.core.errors import InputError
+from wqbench.evaluation.leaderboard import headline_means, leaderboard
+from wqbench.evaluation.ranking import by_folds
+from wqbench.evaluation.ranking.base import OVERALL
+from wqbench.evaluation.ranking.counted import cell_ratios, fold_ratios
+from wqbench.fingerprint.keys import digest
+from wqbench.results.boards import StoredScores
+from wqbench.results.provenance import protocol_rules, rule_difference
+from wqbench.results.results import RunResults
+
+
+def require_same_suite(stored: StoredScores, name: str, version: int | None) -> None:
+    if name == stored.name and None not in (version, stored.version) and version != stored.version:
+        raise InputError(
+            f"{stored.folder} is of version {stored.version} of the suite '{name}', and this is "
+            f"version {version}. Use a board of this version."
+        )
+
+
+def counterpart(
+    stored: StoredScores, data: dict[str, Any], task: str, protocol: dict[str, Any]
+) -> str | None:
+    """The stored name of the same data, or None if it failed there. Refuses any difference."""
+    folder, name = stored.folder, data["name"]
+    if task != stored.task:
+        raise InputError(f"{folder} is about {stored.task}, and '{name}' about {task}.")
+    if difference := rule_difference(stored.rules, protocol_rules(protocol, task)):
+        raise InputError(
+            f"{folder} and this run follow different protocols ({difference}). Give the protocol "
+            "and options of the command at the end of its leaderboard.md."
+        )
+    alike = [k for k, known in stored.datasets.items() if known and known["hash"] == data["hash"]]
+    if not alike and name in stored.datasets and stored.datasets[name] is None:
+        return None
+    if not alike:
+        holds = f"different data under the name '{name}'" if name in stored.datasets else None
+        raise InputError(
+            f"{folder} holds {holds or f'no data like that of {name!r}'}: no data hash there is "
+            f"{data['hash']}. Give the same dataset, read with the same options."
+        )
+    match = name if name in alike else alike[0]
+    targets = (stored.datasets[match] or {})["targets"]
+    if targets != data.get("targets", []):
+        raise InputError(
+            f"{folder} forecasts other targets of '{name}'. Give --targets {','.join(targets)}."
+        )
+    return match
+
+
+def with_stored(run: RunResults, stored: StoredScores, test_over_train: float) -> RunResults:
+    """The run on one dataset, ranked again with the stored models that it lacks."""
+    record, data = run.record, run.record["dataset"]
+    name = counterpart(stored, data, record["task"], record["protocol"])
+    added = stored.models[stored.models["dataset"] == name]
+    added = added[~added["model"].isin(run.leaderboard["model"])]
+    if added.empty or run.leaderboard["skill"].isna().all():
+        return run
+    theirs = stored.scores[stored.scores["dataset"] == name]
+    theirs = theirs[theirs["model"].isin(added["model"])].assign(dataset=data["name"])
+    scores = pd.concat([run.scores, theirs], ignore_index=True)
+    models = pd.concat([run.leaderboard, added], ignore_index=True)
+
+    reference, left_out = record["reference"], data.get("left_out", [])
+    counted = scores, record["ranked_by"], reference, left_out
+    ratios = cell_ratios(*counted)
+    if len(lacking := ratios.columns[ratios.isna().any()]):
+        raise InputError(
+            f"{stored.folder} lacks scores of {lacking[0]} that the ranking needs. Make it again."
+        )
+    # Where the run's own record is too short for a test, so are its folds.
+    testable = run.leaderboard["p_leader"].notna().any() or run.leaderboard["rank"].count() < 2
+    ranking = by_folds.rank(
+        ratios.mean(),
+        fold_ratios(*counted) if testable else pd.DataFrame(),
+        reference,
+        models["model"][models["status"] == "reference"].tolist(),
+        test_over_train,
+        record["protocol"]["significance"],
+    )
+    skill = ranking.skill.join(models.set_index("model").filter(["event_skill"]))
+    means = headline_means(record["task"], scores, left_out)
+    board = leaderboard(models, replace(ranking, skill=skill), reference, means)
+
+    own_cells = run.comparisons[run.comparisons["horizon"] != OVERALL.horizon]
+    comparisons = pd.concat([ranking.comparisons, own_cells], ignore_index=True)
+    record = record | {
+        "id": digest(record["id"], theirs["value"].to_numpy(float)),
+        "against": {"folder": str(stored.folder), "models": added["model"].tolist()},
+        "notes": [*record["notes"], _what_is_tested(ranking.comparisons, added)],
+    }
+    return replace(run, record=record, leaderboard=board, scores=scores, comparisons=comparisons)
+
+
+def _what_is_tested(tests: pd.DataFrame, added: pd.DataFrame) -> str:
+    involved = tests["model_a"].isin(added["model"]) | tests["model_b"].isin(added["model"])
+    if tests["p_value"][involved].notna().any():
+        return (
+            "Stored scores hold no single forecasts, so pairs are tested on their folds' scores. "
+            "That finds fewer differences than a run of all the models would."
+        )
+    return (
+        "The stored models are ranked but not tested: that needs the scores of two or more folds "
+        "of a long enough record, or a run of several stations."
+    )

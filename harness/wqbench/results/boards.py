@@ -1,0 +1,132 @@
+"""A published board's files, and the scores that it or a run's folder stores."""
+
+import json
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wqbench.core.errors import InputError, describe
+from wqbench.evaluation.leaderboard import ABOUT_A_MODEL, SECONDS
+from wqbench.results.csv_text import csv_text
+from wqbench.results.provenance import protocol_rules
+from wqbench.results.results import RunResults
+from wqbench.results.run_folder import read_run, read_table
+
+FILES = ("scores.csv", "folds.csv", "models.csv", "summary.json")
+SUITE_METRICS = ("crps", "twcrps", "mae", "picp", "picp_calibrated", "picp_storm")
+"""What a forecasting board of many stations keeps, so that it stays small enough to commit."""
+
+
+@dataclass(frozen=True)
+class StoredScores:
+    """What `--against` needs. `models` has a row for each dataset and model.
+
+    `datasets` gives each one's `hash` and `targets` by name, or None for one that failed.
+    """
+
+    folder: Path
+    name: str
+    version: int | None
+    task: str
+    rules: dict[str, Any]
+    datasets: dict[str, dict[str, Any] | None]
+    models: pd.DataFrame
+    scores: pd.DataFrame
+
+
+def board_texts(results: RunResults, verdict: str) -> dict[str, str]:
+    """The content of each of `FILES`."""
+    record, data, scores = results.record, results.record["dataset"], results.scores
+    name_of_all = {} if results.across_stations else {"dataset": data["name"]}
+    scores = scores.assign(value=scores["value"].map("{:.6g}".format).astype(float), **name_of_all)
+    pooled = scores[scores["fold"] == "all"]
+    if results.across_stations and record["task"] == "forecasting":
+        pooled = pooled[pooled["metric"].isin(SUITE_METRICS)]
+    ranked = results.leaderboard[results.leaderboard["status"] == "ranked"]
+    outcome = {
+        "dataset": data["name"],
+        "task": record["task"],
+        "protocol": protocol_rules(record["protocol"], record["task"]),
+        "data_hash": data["hash"],
+        "targets": data.get("targets", []),
+        "verdict": verdict,
+        "skill": ranked.set_index("model")["skill"].to_dict(),
+    }
+    summary = {"made": date.today().isoformat(), "outcome": outcome}
+    summary |= {"version": data.get("version"), "datasets": _datasets(results)}
+    return {
+        "scores.csv": csv_text(pooled),
+        "folds.csv": csv_text(
+            scores[(scores["fold"] != "all") & (scores["metric"] == record["ranked_by"])]
+        ),
+        "models.csv": csv_text(_models(results).round(6)),
+        "summary.json": json.dumps(summary, indent=1, ensure_ascii=False) + "\n",
+    }
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    path = folder / "summary.json"
+    try:
+        summary = json.loads(path.read_bytes())
+        needed = ("dataset", "task", "protocol", "data_hash", "targets", "verdict", "skill")
+        return summary | {"made": summary["made"]} | {k: summary["outcome"][k] for k in needed}
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged ({describe(error)}). Remake its board.") from error
+
+
+def read_stored(folder: Path) -> StoredScores:
+    """From a run's folder or a published board."""
+    if (folder / "run.json").is_file():
+        run = read_run(folder)
+        record, data = run.record, run.record["dataset"]
+        rules = protocol_rules(record["protocol"], record["task"])
+        about = data["name"], data.get("version"), record["task"], rules
+        return StoredScores(folder, *about, _datasets(run), _models(run), run.scores)
+    if not (folder / "summary.json").is_file():
+        raise InputError(
+            f"{folder} is neither a run's folder nor a board. Give --against one of those, such "
+            "as leaderboards/stations."
+        )
+    summary = read_summary(folder)
+    try:
+        return _read_board(folder, summary)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder} is damaged ({describe(error)}). Remake it.") from error
+
+
+def _read_board(folder: Path, summary: dict[str, Any]) -> StoredScores:
+    name, scores = summary["dataset"], read_table(folder / "scores.csv")
+    if "datasets" in summary:
+        datasets, models = summary["datasets"], read_table(folder / "models.csv")
+        scores = pd.concat([scores, read_table(folder / "folds.csv")], ignore_index=True)
+    else:  # format 1 keeps only the pooled scores, and the skill of each ranked model
+        datasets = {name: {"hash": summary["data_hash"], "targets": summary["targets"]}}
+        models = pd.DataFrame({"dataset": name, "model": list(summary["skill"])})
+        models = models.assign(status="ranked", note="", pretrained=False)
+        models[SECONDS] = np.nan
+    scores = scores.astype({"value": float, "n": int})
+    about = name, summary.get("version"), summary["task"], summary["protocol"]
+    return StoredScores(folder, *about, datasets, models.fillna({"note": ""}), scores)
+
+
+def _datasets(results: RunResults) -> dict[str, dict[str, Any] | None]:
+    return {
+        data["name"]: (
+            None
+            if data.get("problem")
+            else {"hash": data["hash"], "targets": data.get("targets", [])}
+        )
+        for data in results.record.get("datasets", [results.record["dataset"]])
+    }
+
+
+def _models(results: RunResults) -> pd.DataFrame:
+    if results.across_stations:
+        rows = results.details["stations"].fillna({"note": ""})
+    else:
+        rows = results.leaderboard.assign(dataset=results.record["dataset"]["name"])
+    return rows.filter(["dataset", *ABOUT_A_MODEL, "skill", "event_skill", *SECONDS])
