@@ -1,16 +1,35 @@
 """What a protocol file may hold. `standard.yaml` explains each key and gives its default."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
+import pandas as pd
 import yaml
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
+from wqbench.core.durations import parse_duration, spell_duration
 from wqbench.core.errors import InputError, describe, suggest
 from wqbench.protocols import built_in
 from wqbench.protocols.validation import CalibrationMethod, Horizons, Share, Strict
 
+
+def _spelt_duration(text: str) -> str:
+    """In one spelling, so that protocols that say 2w and 14d are equal."""
+    duration = parse_duration(text)
+    if duration is None or duration < pd.Timedelta(seconds=1):
+        raise ValueError("write a length of time with its unit, such as 14d or 36h")
+    return spell_duration(duration)
+
+
 Count = Annotated[int, Field(ge=1, le=100)]
+Duration = Annotated[str, AfterValidator(_spelt_duration)]
 
 
 class ForecastingRules(Strict):
@@ -24,12 +43,21 @@ class ForecastingRules(Strict):
     event_share: Annotated[float, Field(gt=0, le=0.5)] = 0.05
     calibration: CalibrationMethod = "adaptive"
     wilcoxon: bool = False
+    last_steps: PositiveInt | None = None
+    window_training: Duration | None = None
+    window_test: Duration | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _own_horizons_serve_daily_data_too(cls, given: Any) -> Any:
         own = isinstance(given, dict) and "horizons" in given
         return {"daily_horizons": None} | given if own else given
+
+    @model_validator(mode="after")
+    def _a_window_has_both_parts(self) -> Self:
+        if (self.window_training is None) != (self.window_test is None):
+            raise ValueError("give both window_training and window_test, or neither")
+        return self
 
 
 class ClassificationRules(Strict):

@@ -19,6 +19,9 @@ forecasting:
   event_share: 0.05          # the share of training readings beyond the event threshold
   calibration: adaptive      # or confidence-level, scale-factor, none
   wilcoxon: false            # also run the GH-MDN paper's test over targets, folds and seeds
+  last_steps: null           # use only this many steps, at the end of the record
+  window_training: null      # with window_test, such as 14d and 28d, each fold is a separate
+  window_test: null          # window of the record, and a model sees nothing before it
 
 classification:
   folds: 5    # stratified; 1 means a single split that holds out test_share

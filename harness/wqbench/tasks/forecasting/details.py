@@ -79,22 +79,32 @@ def event_readings(series: Series, trials: Sequence[ForecastTrial]) -> pd.DataFr
     """The readings around each target's most extreme ones in the test spans. Event 1 is largest."""
     stretch = min(trials[0].protocol.forecasting.stride, WIDEST_STRETCH)
     before, after = BEFORE_PEAK * stretch, AFTER_PEAK * stretch
+    parts = [_part_of(series, trial) for trial in trials]
     rows = []
     for variable, readings in zip(series.variables, series.values.T, strict=True):
         size = np.full(len(series), np.nan)
-        for trial in trials:
+        for trial, part in zip(trials, parts, strict=True):
             if variable.name in trial.targets:
-                tested = slice(trial.spans.test_start, trial.spans.test_end)
+                tested = slice(
+                    part.start + trial.spans.test_start, part.start + trial.spans.test_end
+                )
                 size[tested] = readings[tested] * (1 if variable.event_side == "high" else -1)
         for event in range(1, EVENTS + 1):
             if np.isnan(size).all():
                 break
             peak = int(np.nanargmax(size))
             size[max(0, peak - before - after) : peak + before + after + 1] = np.nan
-            window = range(max(0, peak - before), min(len(series), peak + after + 1))
+            part = next(part for part in parts if peak in part)
+            window = range(max(part.start, peak - before), min(part.stop, peak + after + 1))
             rows += [(variable.name, event, step, readings[step], step == peak) for step in window]
     table = pd.DataFrame(rows, columns=["target", "event", "time", "reading", "peak"])
     return table.assign(time=series.times_at(table["time"].to_numpy(int)))
+
+
+def _part_of(series: Series, trial: ForecastTrial) -> range:
+    """The steps of the series that the trial holds."""
+    first = int(series.times.searchsorted(trial.series.start))
+    return range(first, first + len(trial.series))
 
 
 def event_tables(
@@ -107,7 +117,9 @@ def event_tables(
     horizons = [every[0], every[(len(every) - 1) // 2], every[-1]]
     origins = steps[:, None] - horizons
     table = pd.concat(
-        forecast_table(trial, fold, np.isin(trial.test_origins, origins))
+        forecast_table(
+            trial, fold, np.isin(trial.test_origins, origins - _part_of(series, trial).start)
+        )
         for trial, fold in zip(trials, cases, strict=True)
     )
     table = windows.merge(table[table["horizon"].isin(horizons)], on=["target", "time"])
@@ -130,7 +142,7 @@ def series_tables(series: Series, trials: Sequence[ForecastTrial]) -> dict[str, 
     targets_first = sorted(series.names, key=lambda name: name not in trials[-1].targets)
     shown = series.select(targets_first[:MOST_VARIABLES])
     pairs = pd.MultiIndex.from_product([shown.names] * 2, names=["variable", "other"])
-    spans = [(trial.fold, series.times[trial.spans.test_start]) for trial in trials]
+    spans = [(trial.fold, trial.series.times[trial.spans.test_start]) for trial in trials]
     tables = {
         "overview": _overview(shown),
         "test_starts": pd.DataFrame(spans, columns=["fold", "time"]).astype({"fold": str}),

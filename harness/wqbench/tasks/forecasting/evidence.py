@@ -38,7 +38,10 @@ class LeftOut(TypedDict):
 
 @dataclass(frozen=True)
 class Evidence:
-    """`days` is the time of each test origin, and `counted` is shaped (origin, cell)."""
+    """`days` is the time of each test origin, and `counted` is shaped (origin, cell).
+
+    The test spans of separate windows are laid end to end: the months between are no evidence.
+    """
 
     days: Floats
     counted: Bools
@@ -46,7 +49,7 @@ class Evidence:
 
     @classmethod
     def of(cls, trials: Sequence[ForecastTrial], targets: Sequence[str]) -> Self:
-        days = np.concatenate([_origin_days(trial, trials[0]) for trial in trials])
+        days = np.concatenate([_origin_days(trial, k) for k, trial in enumerate(trials)])
         needed = min(FEWEST_CHANGES, SHORT_RUN_SHARE * len(days))
         records = [_Record.of(trials, target) for target in targets]
         covered = np.array([[days_covered(days[cell]) for cell in r.scored.T] for r in records])
@@ -68,9 +71,11 @@ def days_covered(days: Floats) -> float:
     return float(round(usual + steps.clip(max=max(LONGEST_GAP, usual)).sum(), 6))
 
 
-def _origin_days(trial: ForecastTrial, first: ForecastTrial) -> Floats:
-    series = trial.series
-    return (series.start - first.series.start) / DAY + trial.test_origins * (series.step / DAY)
+def _origin_days(trial: ForecastTrial, position: int) -> Floats:
+    steps = trial.test_origins
+    if trial.protocol.forecasting.window_test:
+        steps = steps + position * (trial.spans.test_end - trial.spans.test_start)
+    return steps * (trial.series.step / DAY)
 
 
 @dataclass(frozen=True)

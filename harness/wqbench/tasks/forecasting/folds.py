@@ -49,6 +49,11 @@ def make_folds(length: int, rules: ForecastingRules, horizons: Sequence[int]) ->
     return [Fold.testing(start, start + span, rules.validation_share) for start in starts]
 
 
+def first_step_used(length: int, rules: ForecastingRules) -> int:
+    """Where the part of a record starts that `last_steps` allows."""
+    return max(0, length - (rules.last_steps or length))
+
+
 def require_room(origins: int, horizons: int, targets: int, remedy: str) -> None:
     if origins * horizons * targets > MOST_CELLS:
         raise InputError(

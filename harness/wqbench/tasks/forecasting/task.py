@@ -18,9 +18,16 @@ from wqbench.tasks.base import Cell, Task, chosen_folds
 from wqbench.tasks.forecasting import details
 from wqbench.tasks.forecasting.alerts import alert_metrics
 from wqbench.tasks.forecasting.evidence import Evidence
-from wqbench.tasks.forecasting.folds import horizons_for, make_folds, require_room
+from wqbench.tasks.forecasting.folds import (
+    Fold,
+    first_step_used,
+    horizons_for,
+    make_folds,
+    require_room,
+)
 from wqbench.tasks.forecasting.targets import ForecastRequest
 from wqbench.tasks.forecasting.trial import BacktestCases, ForecastTrial
+from wqbench.tasks.forecasting.windows import WindowSize, window_starts
 
 
 class Backtest(Task):
@@ -32,29 +39,64 @@ class Backtest(Task):
     def __init__(self, series: Series, protocol: Protocol, options: Options) -> None:
         rules = protocol.forecasting
         self.protocol = protocol
-        self.series, self.targets, self.alerts = ForecastRequest.of(series, options)
+        record, self.targets, self.alerts = ForecastRequest.of(series, options)
+        self.series = record.since(first_step_used(len(record), rules))
         self.horizons = horizons_for(rules, series.step)
         self.cells = [Cell(target, horizon) for target in self.targets for horizon in self.horizons]
-        folds = make_folds(len(series), rules, self.horizons)
+        self.window_size = WindowSize.of(rules, series.step, self.horizons)
+        folds = self._folds()
         chosen = {k: folds[k] for k in chosen_folds(len(folds), protocol.only_fold)}
-        origins = sum(len(fold.test_origins(rules.stride)) for fold in chosen.values())
+        origins = sum(len(fold.test_origins(rules.stride)) for _, fold in chosen.values())
         require_room(origins, len(self.horizons), len(self.targets), "a larger --stride")
         trials = [
-            ForecastTrial(k, fold, self.series, self.targets, self.horizons, protocol).learnable()
-            for k, fold in chosen.items()
+            ForecastTrial(k, fold, part, self.targets, self.horizons, protocol).learnable()
+            for k, (part, fold) in chosen.items()
         ]
         scored = {trial.fold: trial.scored_targets() for trial in trials}
         self.trials = [trial for trial in trials if scored[trial.fold]]
+        self.notes = self._steps_used(len(record))
         if not self.trials:
-            raise InputError(
+            problem = (
                 "No fold has a target with readings both before and inside its test span. "
                 "See the gaps with `wqbench inspect`, and try fewer --folds or a coarser --step."
             )
-        self.notes = self._unscored(scored)
+            raise InputError(" ".join([*self.notes, problem]))
+        self.notes += self._windows_used(len(folds)) + self._unscored(scored)
         if gcd(rules.stride, series.cycle) > 1:
             self.notes.append(
                 f"A stride of {rules.stride} sees only part of the {series.cycle}-step cycle."
             )
+
+    def _folds(self) -> list[tuple[Series, Fold]]:
+        """Each fold, with the part of the series that its steps are counted in."""
+        series, rules, size = self.series, self.protocol.forecasting, self.window_size
+        if size is None:
+            return [(series, fold) for fold in make_folds(len(series), rules, self.horizons)]
+        fold = Fold.testing(size.training, size.steps, rules.validation_share)
+        starts = window_starts(series.select(self.targets), size, rules.folds)
+        return [(series.since(start).head(size.steps), fold) for start in starts]
+
+    def _steps_used(self, recorded: int) -> list[str]:
+        if len(self.series) == recorded:
+            return []
+        return [
+            f"The protocol uses the last {len(self.series):,} of the record's {recorded:,} steps, "
+            f"from {self.series.start:%Y-%m-%d %H:%M}."
+        ]
+
+    def _windows_used(self, found: int) -> list[str]:
+        if self.window_size is None:
+            return []
+        spans = ", ".join(
+            f"{trial.series.start.date()} to {trial.series.times[-1].date()} (fold {trial.fold})"
+            for trial in self.trials
+        )
+        notes = [f"Each fold uses one window of the record, and nothing outside it: {spans}."]
+        if found < (wanted := self.protocol.forecasting.folds):
+            notes.append(
+                f"The record holds only {found} of the {wanted} well-covered windows wanted."
+            )
+        return notes
 
     def _unscored(self, scored: Mapping[int, list[str]]) -> list[str]:
         notes = []
@@ -81,7 +123,8 @@ class Backtest(Task):
 
     def facts(self) -> dict[str, Any]:
         series, times = self.series, self.series.times
-        return {
+        windows = {"windows": list(map(_window_facts, self.trials))} if self.window_size else {}
+        return windows | {
             "steps": len(series),
             "step": spell_duration(series.step),
             "first": times[0].isoformat(),
@@ -116,3 +159,13 @@ class Backtest(Task):
 
     def extra_metrics(self) -> dict[str, Metric]:
         return alert_metrics(self.alerts)
+
+
+def _window_facts(trial: ForecastTrial) -> dict[str, Any]:
+    times = trial.series.times
+    return {
+        "fold": trial.fold,
+        "first": times[0].isoformat(),
+        "test_start": times[trial.spans.test_start].isoformat(),
+        "last": times[-1].isoformat(),
+    }

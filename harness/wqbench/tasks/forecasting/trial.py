@@ -31,6 +31,8 @@ class BacktestCases(ForecastCases):
 
 @dataclass(frozen=True, eq=False)
 class ForecastTrial(Trial):
+    """Steps count from the start of `series`, which may be a window of the task's."""
+
     fold: int
     spans: Fold
     series: Series

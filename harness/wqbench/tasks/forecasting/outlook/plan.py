@@ -11,10 +11,17 @@ from wqbench.core.series import DAY, Series
 from wqbench.protocols.options import Options, ProtocolOptions
 from wqbench.protocols.schema import Protocol
 from wqbench.tasks.forecasting.alerts import Alert
-from wqbench.tasks.forecasting.folds import Fold, horizons_for, require_room, training_needed
+from wqbench.tasks.forecasting.folds import (
+    Fold,
+    first_step_used,
+    horizons_for,
+    require_room,
+    training_needed,
+)
 from wqbench.tasks.forecasting.outlook.sensors import Condition, Status, condition_of
 from wqbench.tasks.forecasting.targets import ForecastRequest
 from wqbench.tasks.forecasting.trial import ForecastTrial
+from wqbench.tasks.forecasting.windows import WindowSize
 
 RECENT_STEPS = 1000
 """The most that the default leaves out of the fit, for calibration."""
@@ -27,7 +34,7 @@ LONGEST_WEATHER_FORECAST = 16 * DAY
 
 @dataclass(frozen=True, eq=False)
 class OutlookPlan:
-    """`data` is all that was read, and `series` the targets up to the origin.
+    """`data` is all that the protocol uses, and `series` the targets up to the origin.
 
     Each of `trials` is a backtest whose last origin is the forecast. The first serves most
     targets, and a sensor that started too late for it has its own.
@@ -67,6 +74,8 @@ def plan_outlook(
     protocol = protocol.changed("forecasting", options.given(ProtocolOptions) | {"stride": 1})
     horizons = horizons_for(protocol.forecasting, series.step)
     horizons = horizons if options.horizons else tuple(range(1, max(horizons) + 1))
+    first = _first_step(series, horizons, protocol, fit_until)
+    data, series = data.since(first), series.since(first)
 
     seen, staleness = series.for_models(), protocol.forecasting.staleness
     conditions = {name: condition_of(seen.select([name]), staleness) for name in targets}
@@ -100,6 +109,24 @@ def _origin(series: Series, targets: tuple[str, ...]) -> int:
     return last_row if (last_row - last_read - 1) * series.step > allowed else last_read
 
 
+def _first_step(
+    series: Series,
+    horizons: tuple[int, ...],
+    protocol: Protocol,
+    fit_until: str | pd.Timestamp | None,
+) -> int:
+    """Where the part of the record starts that the protocol lets a model see.
+
+    It is counted back from `fit_until` if there is one, so that new readings keep the stored fit.
+    """
+    rules = protocol.forecasting
+    end = len(series) if fit_until is None else _training_steps(series, fit_until, horizons)
+    first = first_step_used(end, rules)
+    if window := WindowSize.of(rules, series.step, horizons):
+        return max(first, end - (window.steps if fit_until is None else window.training))
+    return first
+
+
 def _trial(
     series: Series,
     targets: tuple[str, ...],
@@ -108,6 +135,8 @@ def _trial(
     fit_until: str | pd.Timestamp | None,
 ) -> ForecastTrial:
     fitted = _training_steps(series, fit_until, horizons)
+    if window := WindowSize.of(protocol.forecasting, series.step, horizons):
+        fitted = min(fitted, window.training)
     require_room(len(series) - fitted, len(horizons), len(targets), "a later --fit-until")
     spans = Fold.testing(fitted, len(series) + 1, protocol.forecasting.validation_share)
     return ForecastTrial(0, spans, series, targets, horizons, protocol)
