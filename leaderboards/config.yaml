@@ -5,3 +5,5 @@ st-louis: {}
 apalachicola: {}
 potability: {}
 synthetic-paper: {protocol: paper}
+stations: {}
+stations-cold-start: {dataset: stations, protocol: cold-start}

@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+import pandas as pd
 import psutil
 
 import wqbench
@@ -19,6 +20,24 @@ def model(name):
     return f"{SABOTEURS}:{name}"
 
 
+def assert_resumes_after_a_kill_within_a_station(folder, **options):
+    """The run dies while a fit of its first station is under way, and others are finished."""
+    diary, gate = folder / "diary", folder / "gate"
+    models = [model(f"Slow[diary={diary},gate={gate}]"), "climatology"]
+    stations = {"dataset": [f"synthetic[length=400,seed={seed}]" for seed in (1, 2)], "folds": 2}
+    run("climatology", **stations)
+    process = start(models, **stations | options)
+    wait_until(lambda: process.poll() is not None or (diary.exists() and diary.read_text()))
+    process.kill()
+    output = process.communicate()[0]
+    assert process.returncode == -signal.SIGKILL, output
+    gate.touch()
+    resumed = run(models, **stations | options)
+    assert statuses(resumed)["climatology"] == "cached"
+    undisturbed = run(models, fresh=True, **stations)
+    pd.testing.assert_frame_equal(resumed.scores, undisturbed.scores, check_exact=True)
+
+
 def run(models, **options):
     return wqbench.run(models, **(SMALL | {"jobs": 0} | options))
 
@@ -26,7 +45,8 @@ def run(models, **options):
 def start(models, **options):
     """`wqbench run` as a process of its own."""
     options = SMALL | {"models": ",".join(models), "jobs": 1} | options
-    flags = [f"--{name}={value}" for name, value in options.items()]
+    lists = {name: value if isinstance(value, list) else [value] for name, value in options.items()}
+    flags = [f"--{name}={value}" for name, values in lists.items() for value in values]
     command = [sys.executable, "-m", "wqbench", "run", *flags]
     # A shell's background job ignores Ctrl-C, and the run would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)

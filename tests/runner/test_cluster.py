@@ -9,7 +9,16 @@ import pandas as pd
 import pytest
 
 import wqbench
-from runner.support import NOWHERE, all_gone, family_in, model, run, start, wait_until
+from runner.support import (
+    NOWHERE,
+    all_gone,
+    assert_resumes_after_a_kill_within_a_station,
+    family_in,
+    model,
+    run,
+    start,
+    wait_until,
+)
 
 distributed = pytest.importorskip("distributed")
 
@@ -67,6 +76,10 @@ def test_scores_equal_local_ones_though_a_worker_is_killed(address, workers, tmp
     assert len(diary.read_text().split()) == 5
     monkeypatch.setenv("WQBENCH_CACHE_DIR", str(tmp_path / "local"))
     pd.testing.assert_frame_equal(remote.scores, run(models, folds=4).scores, check_exact=True)
+
+
+def test_a_run_of_several_stations_resumes_on_a_cluster(address, tmp_path):
+    assert_resumes_after_a_kill_within_a_station(tmp_path, scheduler=address, jobs=1)
 
 
 def test_failures_stay_alone_on_a_cluster(address):

@@ -7,7 +7,14 @@ from pathlib import Path
 import pandas as pd
 import psutil
 
-from runner.support import all_gone, model, run, start, wait_until
+from runner.support import (
+    all_gone,
+    assert_resumes_after_a_kill_within_a_station,
+    model,
+    run,
+    start,
+    wait_until,
+)
 from wqbench.plugins.loose import class_in_file
 from wqbench.results.csv_text import csv_text
 
@@ -56,3 +63,7 @@ def test_two_runs_share_a_cache_and_each_fit():
     assert first.ok and second.ok
     pd.testing.assert_frame_equal(first.scores, second.scores, check_exact=True)
     assert len(Path("fits").read_text().split()) == 2
+
+
+def test_a_run_of_several_stations_resumes(tmp_path):
+    assert_resumes_after_a_kill_within_a_station(tmp_path, jobs=1)
