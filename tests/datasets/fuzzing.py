@@ -168,22 +168,24 @@ def run_case(seed: int) -> Literal["read", "refused"]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10, help="of this process's CPU time")
+    parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--cases", type=int, default=10**9)
     given = parser.parse_args()
     outcomes: Counter[str] = Counter()
-    slowest = (0.0, 0)
+    slowest, end = (0.0, 0), time.monotonic() + 60 * given.minutes
     for seed in range(given.first, given.first + given.cases):
-        if (start := time.process_time()) > 60 * given.minutes:
+        if time.monotonic() > end:
             break
+        start = time.process_time()
         try:
             outcomes[run_case(seed)] += 1
         except Exception:
             outcomes["crashed"] += 1
             print(f"Seed {seed}: {traceback.format_exc()}", flush=True)
         slowest = max(slowest, (time.process_time() - start, seed))
-    print(f"{dict(outcomes)}; the slowest took {slowest[0]:.1f} s (seed {slowest[1]}).")
+    print(f"{dict(outcomes)} in {time.process_time():.0f} CPU seconds.")
+    print(f"The slowest case took {slowest[0]:.1f} of them (seed {slowest[1]}).")
     raise SystemExit(outcomes["crashed"] > 0)
 
 

@@ -143,11 +143,13 @@ def test_readings_after_a_long_gap_are_no_mistyped_year(times):
 def test_blanks_in_a_large_file_are_gaps_but_a_station_may_be_named_na(monkeypatch):
     times = pd.date_range("2021-11-01", periods=300, freq="1h")
     frame = pd.DataFrame({"station": "NA", "ph": [7.25, None, 7.5] * 100}, times)
+    frame["conductivity"] = pd.array([410, 420, None] * 100, "Int64")
     text = frame.to_csv(na_rep="NA", index_label="time")
     monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
     monkeypatch.setattr(delimited, "BLOCK_SIZE", 1000)
     series = load(text)
     assert series.to_frame()["ph"].equals(frame["ph"])
+    assert readings(series, "conductivity") == [410, 420, None] * 100
     assert series.summary.stations == ("NA",)
 
 

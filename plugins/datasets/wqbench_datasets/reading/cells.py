@@ -18,6 +18,7 @@ PADDING = " \t\u00a0\x1a\"'"
 STRING = pa.large_string()
 BLANKS = ["", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null"]  # how programs write "no value"
 DTYPES = {pa.float64(): "f8", pa.int64(): "i8", pa.timestamp("us"): "M8[us]"}
+NO_INTEGER = np.iinfo(np.int64).min  # holds the place of an empty cell, as NaN does among floats
 
 
 def read_cells(blocks: Iterable[str], separator: str, width: int, typed: bool) -> pd.DataFrame:
@@ -134,7 +135,10 @@ class _GrowingColumn:
     def finish(self) -> pd.Series:
         if self.type == STRING:
             return pd.Series(pd.array(pa.chunked_array(self.text), TEXT))
-        values = pd.Series(np.frombuffer(self.values, DTYPES[self.type]), copy=False)
+        plain = np.frombuffer(self.values, DTYPES[self.type])
+        if self.type == pa.int64() and (empty := plain == NO_INTEGER).any():
+            return pd.Series(pd.arrays.IntegerArray(plain, empty), copy=False)
+        values = pd.Series(plain, copy=False)
         return values.dt.tz_localize(self.zone.replace("Z", "UTC")) if self.zone else values
 
     def _plain(self, cells: pa.Array) -> np.ndarray | None:
@@ -147,9 +151,10 @@ class _GrowingColumn:
         elif cells.type == STRING:
             cells = _blanked(cells)
         with suppress(pa.ArrowInvalid):
+            if self.type == pa.int64():
+                return cells.cast(self.type).fill_null(NO_INTEGER).to_numpy()
             values = cells.cast(self.type).to_numpy(zero_copy_only=False)
-            gaps = np.count_nonzero(np.isnan(values))
-            if values.dtype == DTYPES[self.type] and gaps == cells.null_count:
+            if np.count_nonzero(np.isnan(values)) == cells.null_count:
                 return values
         return None
 

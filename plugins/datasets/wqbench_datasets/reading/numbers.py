@@ -103,6 +103,8 @@ def _is(cells: pd.Series, pattern: str) -> Bools:
 
 
 def _widened(cells: pd.Series) -> Floats:
+    if cells.dtype == np.float64:
+        return cells.to_numpy()  # without a copy
     if str(cells.dtype).lower() == "float32":  # by way of text, so that -999.9 stays -999.9
         return pa.array(cells).cast(pa.string()).cast(pa.float64()).to_numpy(zero_copy_only=False)
     return cells.to_numpy(float, na_value=np.nan)

@@ -5,6 +5,7 @@ so the columns are put together here.
 """
 
 import struct
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -26,7 +27,8 @@ LONGEST_SEQUENCE = 50_000_000
 def read_r_frames(content: bytes, origin: str) -> dict[str, pd.DataFrame]:
     """By their names in R. `content` is decompressed."""
     try:
-        saved = _Parser(content[content.index(b"X\n") + 2 :]).parse_all().object
+        with warnings.catch_warnings(action="ignore"):  # of parts that no data frame has
+            saved = _Parser(content[content.index(b"X\n") + 2 :]).parse_all().object
         return dict(_frames(saved, ""))
     except Exception as error:  # rdata has no error of its own for a damaged file
         raise InputError(
