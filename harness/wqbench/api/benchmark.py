@@ -15,6 +15,7 @@ from wqbench.execution.plan import Planner, Row, choose_entries, oracle_entries
 from wqbench.execution.progress import Progress
 from wqbench.execution.runner import Runner, after_failures
 from wqbench.execution.store import Store
+from wqbench.execution.tuning import choices_made
 from wqbench.execution.workers.backends import Backend
 from wqbench.fingerprint.keys import digest
 from wqbench.fingerprint.watch import files_read
@@ -120,7 +121,7 @@ class Benchmark:
         record = self._record(plan, jobs, tables.scores["value"].tolist(), failed_metrics)
         tables.scores.insert(0, "dataset", loaded.member.name)
         results = RunResults(
-            record | {"notes": tables.notes},
+            record | {"notes": tables.notes + choices_made(jobs)},
             tables.leaderboard,
             tables.scores,
             tables.comparisons,

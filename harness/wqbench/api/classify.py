@@ -43,7 +43,7 @@ def classify(
     rules = load_protocol(protocol).changed("classification", chosen.given(ProtocolOptions))
     examples, features = prepare(table, np.arange(len(table)), new.to_numpy(float), rules.effort)
     rows = np.arange(len(new))
-    trial = TableTrial(0, examples, features, rows, truth=np.zeros_like(rows), safe=None)
+    trial = TableTrial(0, examples, features, rows, np.zeros_like(rows), None, table.groups)
     stored = run_alone(classifier.job(trial, rules, chosen), chosen)
     prediction = trial.validate(prediction_in(stored))
     chances = probability_table(prediction, table.classes, rules.level).set_axis(new.index)

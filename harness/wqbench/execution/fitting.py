@@ -42,6 +42,8 @@ class Stage:
         for entry in (e for wanted in model.builds_on() for e in choose(wanted, registry, task)):
             if entry.model is None:
                 raise ContractError(f"It builds on {entry.name}, which is broken: {entry.problem}")
+            if entry.candidates:
+                raise ContractError(f"It builds on {entry.name}, but only a row can be tuned.")
             upstream.append(cls.plan(entry.model, registry, task, depth + 1))
         key, versions, named_files = fingerprint(model, [stage.key for stage in upstream])
         for stage in upstream:

@@ -1,7 +1,8 @@
 """Everything that a run will do, settled before any work starts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from wqbench.core.errors import ContractError, InputError
@@ -11,6 +12,7 @@ from wqbench.execution.devices import resolve_device
 from wqbench.execution.fitting import Stage
 from wqbench.execution.job import Job
 from wqbench.execution.store import Store
+from wqbench.execution.tuning import Candidate, TunedJob, standing_for
 from wqbench.execution.workers.backends import Backend, InProcess, Work, WorkFailed
 from wqbench.fingerprint.keys import Fingerprint, digest, fingerprint
 from wqbench.plugins.entries import Entry, ModelChoice, choose
@@ -60,13 +62,14 @@ def oracle_entries(models: Sequence[ModelChoice], oracle: Model[Any] | None) -> 
 class Declines(Work[str | Exception | None]):
     """Why the model does not suit one of the folds, or the error with which it answered."""
 
-    stage: Stage
+    stages: list[Stage]
     trainings: list[Training]
 
     def __call__(self) -> str | Exception | None:
         try:
-            with self.stage.watched():  # a later job may use what it remembers from here
-                reason = next(filter(None, map(self.stage.declines, self.trainings)), None)
+            with self.stages[0].watched():  # a later job may use what it remembers from here
+                answers = (stage.declines(t) for stage in self.stages for t in self.trainings)
+                reason = next(filter(None, answers), None)
         except InputError as error:
             return error
         except (Exception, SystemExit) as error:
@@ -89,6 +92,7 @@ class Planner:
     ) -> None:
         self.task, self.registry, self.device = task, registry, resolve_device(device)
         self.backend, self.store = backend, store
+        self.most_trials = protocol.tuning_trials
         self.seeds = range(protocol.seed, protocol.seed + protocol.seeds)
         self.trainings: list[Training] = []
         self.slots: list[tuple[Trial, int, Fingerprint]] = []
@@ -100,11 +104,17 @@ class Planner:
     def row(self, entry: Entry) -> Row:
         if entry.model is None:
             return Row(entry.name, "broken", entry.problem or "")
+        if len(entry.candidates) > self.most_trials:
+            raise InputError(
+                f"{entry.name} has {len(entry.candidates)} sets of values to try, and the protocol "
+                f"allows every model {self.most_trials}. Give fewer."
+            )
         try:
             require_model_traits(entry.model)
-            stage = Stage.plan(entry.model, self.registry, self.task)
-            jobs = self._jobs(entry.name, stage)
-            reason = self._declines(stage, jobs)
+            candidates = tuple(Candidate(values, self._stage(m)) for values, m in entry.candidates)
+            stages = [candidate.stage for candidate in candidates] or [self._stage(entry.model)]
+            jobs = self._jobs(entry.name, stages[0], candidates)
+            reason = self._declines(stages, jobs)
         except WorkFailed as failure:
             return Row(entry.name, failure.status, f"Asked if it declines: {failure.reason}")
         except (Exception, SystemExit) as error:
@@ -114,11 +124,19 @@ class Planner:
         if reason:
             return Row(entry.name, "declined", str(reason))
         status = "reference" if entry.name == ORACLE else "ranked"
-        return Row(entry.name, status, pretrained=stage.pretrained, jobs=jobs)
+        return Row(
+            entry.name, status, pretrained=any(stage.pretrained for stage in stages), jobs=jobs
+        )
 
-    def _jobs(self, name: str, stage: Stage) -> list[Job]:
+    def _stage(self, model: Model[Any]) -> Stage:
+        return Stage.plan(model, self.registry, self.task)
+
+    def _jobs(self, name: str, stage: Stage, candidates: tuple[Candidate, ...]) -> list[Job]:
+        make: Callable[..., Job] = Job
+        if candidates:
+            make, stage = partial(TunedJob, candidates=candidates), standing_for(candidates)
         return [
-            Job(
+            make(
                 name=name,
                 stage=stage,
                 trial=trial,
@@ -132,10 +150,10 @@ class Planner:
             for trial, seed, asked in self.slots
         ]
 
-    def _declines(self, stage: Stage, jobs: list[Job]) -> str | None:
+    def _declines(self, stages: list[Stage], jobs: list[Job]) -> str | None:
         """An outside model is asked in a worker, unless its stored results show the answer."""
-        asking = Declines(stage, self.trainings, versions=stage.versions, owner=stage.owner)
-        if not stage.owner or isinstance(self.backend, InProcess):
+        asking = Declines(stages, self.trainings, versions=jobs[0].versions, owner=jobs[0].owner)
+        if not asking.owner or isinstance(self.backend, InProcess):
             reason = asking()
         elif all(self.store.get("forecasts", job.key, with_arrays=False) for job in jobs):
             reason = None

@@ -22,11 +22,15 @@ BASES = {"forecasting": Forecaster, "classification": Classifier}
 
 @dataclass(frozen=True)
 class Entry:
-    """A row: an unfitted model, or else the `problem` that kept it from being made."""
+    """A row: an unfitted model, or else the `problem` that kept it from being made.
+
+    With `tune(...)` there are `candidates`, each with its tuned values. `model` is the first.
+    """
 
     name: str
     model: Model[Any] | None = None
     problem: str | None = None
+    candidates: tuple[tuple[dict[str, str], Model[Any]], ...] = ()
 
 
 class _Order(NamedTuple):
@@ -107,7 +111,15 @@ def _from_file(choice: Choice, task: str) -> Entry:
 def _built(load: Callable[[], type], choice: Choice) -> Entry:
     """A wrong parameter is bad input. Any other trouble makes a broken row."""
     try:
-        return Entry(str(choice), build(load(), choice.name, choice.settings))
+        cls: type[Model[Any]] = load()
+        candidates = tuple(
+            (
+                {key: each.settings[key] for key in choice.tuned},
+                build(cls, each.name, each.settings),
+            )
+            for each in choice.candidates()
+        )
+        return Entry(str(choice), candidates[0][1], candidates=candidates if choice.tuned else ())
     except (Exception, SystemExit) as error:
         if choice.settings and isinstance(error, InputError):
             raise

@@ -76,6 +76,7 @@ class Protocol(Strict):
     significance: Share = 0.05
     seed: NonNegativeInt = 0
     seeds: Count = 1
+    tuning_trials: Count = 12
     only_fold: NonNegativeInt | None = None
     forecasting: ForecastingRules = ForecastingRules()
     classification: ClassificationRules = ClassificationRules()

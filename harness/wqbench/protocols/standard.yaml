@@ -7,6 +7,7 @@ level: 0.95         # nominal coverage of prediction intervals
 significance: 0.05  # for the tests, and 1 minus the level of confidence intervals
 seed: 0
 seeds: 1            # repeats of every fit, whose losses are averaged
+tuning_trials: 12   # the most sets of values that tune(...) may try for one model
 
 forecasting:
   folds: 5                   # expanding; each test span is n // (folds + 1) steps

@@ -68,9 +68,9 @@ def protocol_rules(protocol: dict[str, Any], task: str) -> dict[str, Any]:
 
 def rule_difference(one: dict[str, Any], other: dict[str, Any]) -> str | None:
     """The first setting in which two results of `protocol_rules` differ, with both values."""
-    for key in one | other:
-        if one.get(key) != other.get(key):
-            return f"{key}: {one.get(key)} and {other.get(key)}"
+    for key in one:
+        if key in other and one[key] != other[key]:  # an earlier release lacks the later keys
+            return f"{key}: {one[key]} and {other[key]}"
     return None
 
 

@@ -55,6 +55,14 @@ class Trial(ABC):
     def cases(self, prediction: Any) -> Any:
         """What metrics are given."""
 
+    @abstractmethod
+    def validation_trial(self, seed: int) -> "Trial":
+        """A trial within this one's training data, on which to choose between models."""
+
+    @abstractmethod
+    def loss(self, prediction: Any) -> float:
+        """One number by which to choose, of the kind that ranks."""
+
     def predict(self, model: Any, seed: int) -> TimedPrediction:
         seed_everything(seed)
         start = time.perf_counter()

@@ -46,7 +46,8 @@ class CrossValidation(Task):
         examples, features = prepare(table, split.train, table.features[rows], self.protocol.effort)
         safe = None if table.safe is None else table.classes.index(table.safe)
         in_file = rows if table.source_rows is None else table.source_rows[rows]
-        return TableTrial(fold, examples, features, in_file, table.labels[rows], safe)
+        groups = None if table.groups is None else table.groups[split.train]
+        return TableTrial(fold, examples, features, in_file, table.labels[rows], safe, groups)
 
     def by_cell(self, trial: TableTrial, values: Floats) -> Floats:
         return values[:, None]

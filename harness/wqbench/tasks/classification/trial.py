@@ -1,8 +1,10 @@
 """One fold of a cross-validation."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from wqbench.core.arrays import Floats, Ints
 from wqbench.core.cases import ClassCases
@@ -13,6 +15,9 @@ from wqbench.core.table import Table
 from wqbench.core.training import Examples
 from wqbench.tasks.base import TimedPrediction, Trial
 from wqbench.tasks.classification.audit import audited_prediction
+
+VALIDATION_PARTS = 5
+SMALLEST_CHANCE = 1e-12
 
 
 def prepare(table: Table, rows: Ints, new: Floats, effort: float) -> tuple[Examples, Floats]:
@@ -46,6 +51,8 @@ class TableTrial(Trial):
     rows: Ints
     truth: Ints
     safe: int | None
+    groups: Ints | None = None
+    """Of the training rows."""
 
     @property
     def training(self) -> Examples:
@@ -65,6 +72,24 @@ class TableTrial(Trial):
 
     def audited_prediction(self, model: Model[Any], seed: int) -> TimedPrediction:
         return audited_prediction(self, model, seed)
+
+    def validation_trial(self, seed: int) -> "TableTrial":
+        """It is scored on a fifth of the training rows, by class and with groups kept whole."""
+        from sklearn.model_selection import StratifiedGroupKFold
+
+        features, labels = self.examples.features, self.examples.labels
+        groups = np.arange(len(labels)) if self.groups is None else self.groups
+        parts = min(VALIDATION_PARTS, len(np.unique(groups)), np.bincount(labels).max())
+        folds = StratifiedGroupKFold(max(2, parts), shuffle=True, random_state=seed % 2**32)
+        with warnings.catch_warnings(action="ignore"):  # a rare class may miss the held-out rows
+            kept, held = next(folds.split(features, labels, groups))
+        examples = replace(self.examples, features=features[kept], labels=labels[kept])
+        return TableTrial(self.fold, examples, features[held], held, labels[held], self.safe)
+
+    def loss(self, prediction: ClassProbabilities) -> float:
+        """The log loss."""
+        chances = prediction.probabilities[np.arange(len(self.truth)), self.truth]
+        return float(-np.log(chances.clip(min=SMALLEST_CHANCE)).mean())
 
     def cases(self, prediction: ClassProbabilities) -> ClassCases:
         return ClassCases(self.truth, prediction, self.safe)

@@ -1,6 +1,7 @@
 """One fold of a backtest."""
 
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -101,6 +102,25 @@ class ForecastTrial(Trial):
 
     def audited_prediction(self, model: Model[Any], seed: int) -> TimedPrediction:
         return self.predict(model, seed) if self.audited else audited_prediction(self, model, seed)
+
+    def validation_trial(self, seed: int) -> "ForecastTrial":
+        """It is scored on the validation span, and its series ends where the test span begins."""
+        share = self.protocol.forecasting.validation_share
+        spans = Fold.testing(self.spans.validation_start, self.spans.test_start, share)
+        series = self.series.head(self.spans.test_start).for_models()
+        return replace(self, spans=spans, series=series).learnable()
+
+    def loss(self, prediction: Forecast) -> float:
+        """The mean, over targets and horizons, of the CRPS over the last reading's error."""
+        truth = self.truth()[-len(self.test_origins) :]
+        forecast = prediction.rows(self.origins >= self.spans.test_start - 1)
+        crps = np.where(np.isnan(truth), 0, forecast.crps(np.nan_to_num(truth))).sum(0)
+        moves = np.abs(truth - self.series.select(self.targets).filled()[self.test_origins, None])
+        # A sensor that hardly moves would let a handful of readings make the choice.
+        counted = (moves > 0).sum(0) >= MIN_READINGS
+        return (
+            float(np.mean(crps[counted] / np.nansum(moves, 0)[counted])) if counted.any() else inf
+        )
 
     def truth(self) -> Floats:
         """The reading of each cell of `origins`, or NaN where the cell is not scored."""
