@@ -38,6 +38,7 @@ from .core.training import Examples as Examples
 from .core.training import Past as Past
 from .core.training import derive_seed as derive_seed
 from .core.variables import Variable as Variable
+from .core.version import __version__ as __version__
 from .data.inspection import Inspection as Inspection
 from .execution.progress import Progress as Progress
 from .plugins.specs import API_VERSION as API_VERSION

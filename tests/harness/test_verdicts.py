@@ -9,6 +9,7 @@ import pytest
 import wqbench
 from toys import Last, river
 from wqbench.reports import markdown, prose
+from wqbench.reports.contents import Contents
 from wqbench.reports.figures import figures
 
 STEPS = 3000
@@ -129,7 +130,7 @@ def test_too_short_a_record_is_ranked_but_claims_nothing():
     assert board(results)[["skill_low", "p_leader", "p_reference"]].isna().all(axis=None)
     for tests in (results.comparisons, results.details["event_comparisons"]):
         assert tests[["ci_low", "p_value", "p_adjusted"]].isna().all(axis=None)
-    assert "★" not in markdown.leaderboard(wqbench.Results.load("out"))
+    assert "★" not in markdown.leaderboard(Contents.of(wqbench.Results.load("out")))
     assert "Who beats whom" not in [figure.title for figure in figures(results).ranking]
 
 
@@ -162,7 +163,7 @@ def test_a_target_with_a_handful_of_cells_or_changes_is_left_out(ph):
     pd.testing.assert_frame_equal(results.comparisons, alone.comparisons)
     assert results.record["notes"][-1].startswith("ph is left out of the skill, ranks and tests:")
     assert "ph" in set(results.scores["target"])
-    assert "ph, 1 h ahead (left out of the ranks)" in markdown.leaderboard(results)
+    assert "ph, 1 h ahead (left out of the ranks)" in markdown.leaderboard(Contents.of(results))
 
 
 def test_a_coarse_sensor_that_moves_counts():
@@ -192,11 +193,11 @@ def test_nothing_is_ranked_if_every_target_is_left_out():
 def test_a_run_ranked_by_the_earlier_rule_is_described_as_such():
     results = run(Off(bias=500, start=STEPS - 30))
     earlier = results.leaderboard.drop(columns="gap_high").assign(best=True)
-    page = markdown.leaderboard(replace(results, leaderboard=earlier))
+    page = markdown.leaderboard(Contents.of(replace(results, leaderboard=earlier)))
     assert "An earlier version of wqbench ranked this run" in page
     assert "★ marks the models that cannot be told from the leader" in page
     assert "too small to matter" not in page
-    assert "earlier version" not in markdown.leaderboard(results)
+    assert "earlier version" not in markdown.leaderboard(Contents.of(results))
 
 
 @pytest.mark.parametrize("task", ["forecasting", "classification"])

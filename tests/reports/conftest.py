@@ -19,6 +19,11 @@ def _awkward():
     return models, odd.series(odd.AWKWARD), {"protocol": "paper", "folds": 2}
 
 
+def _stations():
+    rivers = [odd.river(name, seed) for seed, name in enumerate(odd.AWKWARD)]
+    return [odd.Gated, odd.Choosy], [*rivers, "missing.csv"], {"folds": 1, "horizons": "1,6"}
+
+
 RUNS = {
     "mixed": _mixed,
     "awkward": _awkward,
@@ -28,6 +33,7 @@ RUNS = {
     "sparse": lambda: ([odd.Gated], odd.series(steps=3000), SMALL | {"stride": 997}),
     "two classes": lambda: ([odd.Unsure], odd.table(), {"protocol": "quick"}),
     "many classes": lambda: ([odd.Unsure], odd.table(odd.AWKWARD), {"protocol": "paper"}),
+    "stations": _stations,
 }
 
 

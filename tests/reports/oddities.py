@@ -61,6 +61,12 @@ class Declining(Gated):
 
 
 @dataclass
+class Choosy(Gated):
+    def declines(self, past):
+        return "It needs turbidity." if "turbidity" not in past.targets else None
+
+
+@dataclass
 class Unsure(wqbench.Classifier):
     """The nearest class centre, with a spread of draws."""
 
@@ -84,6 +90,12 @@ def series(names=("turbidity", "ph"), steps=700, seed=0):
     values[300:340], values[500, 0] = np.nan, 500
     frame = pd.DataFrame(values, pd.date_range("2024-03-01", periods=steps, freq="h"), list(names))
     return wqbench.Series.from_frame(frame)
+
+
+def river(name, seed):
+    """A dataset of this name. The first has no turbidity."""
+    data = series(("turbidity", "ph") if seed else ("ph",), seed=seed)
+    return type(name, (wqbench.Dataset,), {"__module__": __name__, "load": lambda _: data})()
 
 
 def stuck():

@@ -61,6 +61,20 @@ def test_every_figure_is_drawn_and_fits_a_phone(browser, each_run):
         assert set(AWKWARD[:5]) <= set(texts(browser, "svg text"))
 
 
+def test_a_board_leads_to_its_stations_and_back(browser, run):
+    results, folder = run("stations")
+    show(browser, folder, 1280)
+    assert set(AWKWARD) <= set(texts(browser, "figure.wide svg text"))
+    browser.find_elements(CSS, "#data td a")[1].click()
+    settle(browser)
+    assert texts(browser, "h1")[0].startswith(list(results.stations)[1])
+    assert texts(browser, "figure")
+    assert texts(browser, "figure:not(:has(svg path)) h3") == []
+    browser.find_element("link text", "All stations").click()
+    settle(browser)
+    assert browser.current_url == (folder / "report.html").as_uri()
+
+
 def test_sorting_picking_and_choosing(browser, run):
     results, folder = run("mixed")
     show(browser, folder, 1280)

@@ -12,6 +12,7 @@ from reports import oddities as odd
 from wqbench import InputError
 from wqbench.plugins.registry import discover
 from wqbench.reports.publishing import read_config, write_board
+from wqbench.results.boards import FILES
 
 SMALL = {"models": "climatology", "targets": "ph", "protocol": "quick", "jobs": 0}
 
@@ -35,7 +36,7 @@ def test_boards_and_their_index(cli, tmp_path):
     bay = contents("leaderboards/bay")
     images = re.findall(r"^!\[\w+\]\((.+?)\)", bay["leaderboard.md"], re.MULTILINE)
     assert len(images) == 3
-    assert set(bay) == {"leaderboard.md", "scores.csv", "summary.json", *images}
+    assert set(bay) == {"leaderboard.md", "leaderboard.tex", *FILES, *images}
     assert all(ElementTree.fromstring(bay[name]).tag.endswith("svg") for name in images)
     assert not any(str(tmp_path) in text for text in bay.values())
     whole = pd.read_csv("whole/bay/scores.csv").query("fold == 'all'")
@@ -43,7 +44,6 @@ def test_boards_and_their_index(cli, tmp_path):
     assert published["value"].tolist() == pytest.approx(whole["value"].tolist(), rel=1e-5)
     index = Path("leaderboards/README.md").read_text("utf-8")
     assert re.findall(r"\]\((.+?)\)", index) == ["bay/leaderboard.md", "river/leaderboard.md"]
-    assert "| On bay |" in index
 
     assert cli("leaderboards", "--only", "river").exit_code == 0
     assert "bay/leaderboard.md" in Path("leaderboards/README.md").read_text("utf-8")

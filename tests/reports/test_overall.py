@@ -1,61 +1,101 @@
-from dataclasses import replace
+"""`wqbench report` on several folders."""
 
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
 import pandas as pd
 import pytest
 
-from wqbench import InputError
-from wqbench.reports.overall import Outcome, Overall
+from wqbench import InputError, Results
+from wqbench.results.gathering import gather
+
+FORMAT_1 = Path(__file__).with_name("format-1")
 
 
-def outcome(dataset, **skill):
-    return Outcome(dataset, "forecasting", {"name": "standard", "folds": 5}, dataset, [], "", skill)
+def skills(results):
+    return results.leaderboard.set_index("model")["skill"].dropna().to_dict()
 
 
-RIVER = outcome("river", a=0.3, b=0.1, c=0.0, partial=0.9)
-BAY = outcome("bay", a=0.1, b=0.5, c=0.1)
+def changed(results, **facts):
+    return replace(results, record=results.record | {"dataset": results.record["dataset"] | facts})
 
 
-def test_skill_and_win_rate_by_hand():
-    ((_, standing, skill),) = Overall.of({"x": RIVER, "y": BAY}).scores()
-    assert list(standing.index) == ["b", "a", "c", "partial"]
-    assert standing["skill"][:3].tolist() == pytest.approx([0.3, 0.2, 0.05])
-    assert standing["win_rate"][:3].tolist() == [3 / 4, 2.5 / 4, 0.5 / 4]
-    assert standing.loc["partial"].isna().all()
-    assert skill.loc["partial", "river"] == 0.9
+def renamed(results, names):
+    tables = {name: getattr(results, name) for name in ("leaderboard", "scores")}
+    return replace(results, **{k: rows.replace({"model": names}) for k, rows in tables.items()})
 
 
-def test_runs_on_the_same_data_count_once():
-    more = replace(RIVER, dataset="a copy", skill={"c": 0.0, "d": 0.2})
-    ((_, _, skill),) = Overall.of({"x": RIVER, "y": more}).scores()
-    assert skill.to_dict() == {"river": RIVER.skill | {"d": 0.2}}
+def test_folders_rank_as_one_run_of_their_datasets_would(run):
+    whole, _ = run("stations")
+    ((board,), cautions) = gather(whole.stations, mix=False)
+    columns = ["rank", "model", "skill", "win_rate", "p_leader", "stations"]
+    pd.testing.assert_frame_equal(board.leaderboard[columns], whole.leaderboard[columns])
+    assert cautions == []
+
+
+def test_a_folder_across_stations_is_taken_apart_and_stays_partial(run):
+    whole, folder = run("stations")
+    last = list(whole.stations)[-1]
+    ((board,), _) = gather({"all": Results.load(folder), "one": whole.stations[last]}, mix=False)
+    assert skills(board) == pytest.approx(skills(whole))
+    assert len(board.station_records) == len(whole.stations)
+    assert board.missing_stations == ["missing.csv"]
+
+
+def test_runs_on_the_same_data_count_once(run):
+    river, _ = run("gappy")
+    copy = changed(renamed(river, {"Gated": "Other"}), name="a copy")
+    ((board,), _) = gather({"x": river, "y": copy}, mix=False)
+    assert len(board.station_records) == 1
+    assert skills(board) == pytest.approx(skills(river) | skills(copy))
+
+
+def other_protocol(results):
+    return replace(
+        results, record=results.record | {"protocol": results.record["protocol"] | {"seed": 9}}
+    )
+
+
+def other_scores(results):
+    return replace(results, leaderboard=results.leaderboard.eval("skill = skill / 2"))
 
 
 @pytest.mark.parametrize(
-    ("other", "message"),
+    ("change", "message"),
     [
-        (replace(BAY, protocol={"name": "standard", "folds": 2}), "folds: 5 and 2"),
-        (replace(BAY, dataset="river"), "different data under one name"),
-        (replace(RIVER, targets=["ph"]), "different targets"),
-        (outcome("river", a=0.4), "give a different scores"),
+        (other_protocol, "seed: 0 and 9"),
+        (lambda results: changed(results, hash="0"), "different data under one name"),
+        (lambda results: changed(results, targets=["ph"]), "different targets"),
+        (other_scores, "give Gated different scores"),
     ],
 )
-def test_unlike_runs_are_refused_or_mixed_with_a_caution(other, message):
-    runs = {"x": RIVER, "y": other}
+def test_unlike_runs_are_refused_or_mixed_with_a_caution(run, change, message):
+    runs = {"x": run("gappy")[0], "y": change(run("gappy")[0])}
     with pytest.raises(InputError, match=message):
-        Overall.of(runs)
-    blocks = list(Overall.of(runs, mix=True).markdown_blocks())
-    assert message in blocks[0]
-    assert "| On x | On y |" in blocks[2]
+        gather(runs, mix=False)
+    (board,), (caution,) = gather(runs, mix=True)
+    assert message in caution
+    assert [data["name"] for data in board.station_records] == ["x", "y"]
+
+
+def test_a_folder_of_format_1_joins_in(run):
+    old, new = Results.load(FORMAT_1 / "forecasting"), run("gappy")[0]
+    ((board,), _) = gather({"old": old, "new": renamed(new, {"Gated": "climatology"})}, mix=True)
+    ratios = (1 - skills(old)["climatology"]) * (1 - skills(new)["Gated"])
+    assert skills(board)["climatology"] == pytest.approx(1 - np.sqrt(ratios))
 
 
 def test_the_command_keeps_tasks_apart_and_refuses_another_protocol(run, cli, tmp_path):
     folders = [run(name)[1] for name in ("gappy", "mixed", "two classes")]
-    assert "Win rate" in cli("report", *folders, "--out", "all").output
+    for _ in range(2):
+        assert "Too few stations to tell" in cli("report", *folders, "--out", "all").output
     table = pd.read_csv(tmp_path / "all/overall.csv").dropna(subset="rank")
     assert table.groupby("task")["model"].agg(list).to_dict() == {
         "forecasting": ["persistence"],
         "classification": ["Unsure", "majority"],
     }
-    assert "Win rate" in (tmp_path / "all/overall.html").read_text("utf-8")
+    page = (tmp_path / "all/overall.html").read_text("utf-8")
+    assert ("Win rate" in page, page.count("<h3>Skill at each station")) == (True, 2)
     with pytest.raises(InputError, match="standard and paper"):
         cli("report", run("mixed")[1], run("awkward")[1])

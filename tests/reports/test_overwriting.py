@@ -34,7 +34,7 @@ def logger_file(path):
     return Path(path).read_bytes()
 
 
-@pytest.mark.parametrize("name", [*FILES, "details/overview.csv"])
+@pytest.mark.parametrize("name", [*FILES, "details/overview.csv", "figures/skill.svg", "vega.js"])
 def test_a_run_spares_the_users_file_of_the_same_name(name):
     write(f"out/{name}")
     with pytest.raises(wqbench.InputError, match="wqbench did not write it"):

@@ -15,8 +15,10 @@ from markdown_it import MarkdownIt
 from reports.oddities import AWKWARD
 from wqbench import InputError, Results
 from wqbench.reports import html
+from wqbench.reports.contents import Contents
 from wqbench.reports.fan import write_fan_chart
 from wqbench.reports.figures import figures
+from wqbench.results.run_folder import PAGES
 
 
 class Page(HTMLParser):
@@ -36,7 +38,7 @@ class Page(HTMLParser):
 def test_pages_are_rebuilt_unchanged_from_the_folder_alone(each_run, cli, tmp_path):
     _, folder = each_run
     assert cli("report", folder, "--out", "again").exit_code == 0
-    for name in ("leaderboard.md", "report.html"):
+    for name in PAGES:
         same = (tmp_path / "again" / name).read_bytes() == (folder / name).read_bytes()
         assert same, name
 
@@ -79,7 +81,7 @@ def test_a_huge_sweep_stays_under_five_megabytes(run):
     details = {n: swept(rows) for n, rows in results.details.items() if n != "predictions"}
     board, scores = swept(results.leaderboard), swept(results.scores)
     huge = replace(results, leaderboard=board, scores=scores, details=details)
-    page = html.report(huge)
+    page = html.report(Contents.of(huge), html.charts_of(lambda: figures(huge)))
     assert len(page.encode()) < 5e6
     assert "room for the best models only" in page
 

@@ -4,9 +4,11 @@ Commands import what they need inside their functions, so that `--help` and `lis
 """
 
 import sys
+from typing import Annotated
 
 import typer
 
+import wqbench
 from wqbench.cli import (
     cache,
     check,
@@ -39,6 +41,20 @@ app.command("protocol")(listing.show_protocol)
 app.command("new-plugin")(new_plugin.new_plugin)
 app.command("check")(check.check)
 app.add_typer(cache.app, name="cache")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"wqbench {wqbench.__version__}")
+        raise typer.Exit
+
+
+VERSION = typer.Option("--version", help="Show the version.", is_eager=True, callback=_show_version)
+
+
+@app.callback()
+def _before_any_command(version: Annotated[bool, VERSION] = False) -> None:
+    pass
 
 
 def main() -> None:

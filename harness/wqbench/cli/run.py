@@ -10,7 +10,7 @@ from wqbench.cli import options as o
 from wqbench.cli.terminal import console, say, show_table
 
 if TYPE_CHECKING:
-    from wqbench.api.results import Results
+    from wqbench.results.results import RunResults
 
 MODELS = (
     r"all (the default), names, 'name\[key=value]', 'name\[key=\[a,b]]' to sweep, or file.py:Class."
@@ -19,7 +19,7 @@ DATASETS = "A dataset, suite, file or folder. Repeat it to rank over several. De
 PROTOCOL = "standard (the default), suite (for a suite), cold-start, quick, paper, or a YAML file."
 AGAINST = "Add the models of a published board or a run's folder, from their stored scores."
 DISPENSABLE = ["F1", "Event skill", "p vs {reference}", "Log loss", "Unsafe called safe"]
-DISPENSABLE += ["Interval", "Cost (s)", "Coverage", "ROC AUC"]
+DISPENSABLE += ["Interval", "Cost (s)", "Coverage", "ROC AUC", "Calibrated"]
 """The columns that a narrow terminal goes without, first to last."""
 
 
@@ -74,6 +74,11 @@ def run(
     folder = out or results.save()
     show_leaderboard(results)
     say(f"Wrote {folder / 'leaderboard.md'} and {folder / 'report.html'}")
+    if results.leaderboard["rank"].count() and not (folder / "figures/skill.svg").exists():
+        say(
+            f"The figures could not be drawn as files. `wqbench report {folder}` says why.",
+            "yellow",
+        )
     if results.logs:
         say(f"Tracebacks are in {folder / 'logs'}")
     elif any("reason" in job for job in results.record["jobs"]):
@@ -81,7 +86,7 @@ def run(
     raise typer.Exit(0 if results.ok else 1)
 
 
-def show_leaderboard(results: "Results") -> None:
+def show_leaderboard(results: "RunResults") -> None:
     from wqbench.reports import prose, tables
 
     ranking = tables.ranking(results)

@@ -4,40 +4,42 @@ Its JavaScript engine aborts the whole process where it cannot reserve its memor
 `ulimit -v` that clusters set.
 """
 
+import json
 import subprocess
 import sys
+from collections.abc import Sequence
 
 from wqbench.core.errors import ChartError
 
 PATIENCE = 300
-"""Seconds. A chart takes about one."""
+"""Seconds. All the charts of a run take a few."""
 PROGRAM = """
-import sys, vl_convert
-spec = sys.stdin.buffer.read().decode()
-made = vl_convert.vegalite_to_svg(spec) if spec else vl_convert.javascript_bundle()
-sys.stdout.buffer.write(made.encode())
+import json, sys, vl_convert
+specs = json.load(sys.stdin.buffer)
+made = list(map(vl_convert.vegalite_to_svg, specs)) if specs else [vl_convert.javascript_bundle()]
+json.dump(made, sys.stdout)
 """
 
 
-def svg_of(spec: str) -> str:
-    """Draw a Vega-Lite chart, given as JSON."""
-    return _convert(spec)
+def svgs_of(specs: Sequence[str]) -> list[str]:
+    """Draw Vega-Lite charts, given as JSON. One process draws all, since it is slow to start."""
+    return _convert(specs) if specs else []
 
 
 def bundle_script() -> str:
     """Vega-Lite as one script for a page."""
-    return _convert("")
+    return _convert([])[0]
 
 
-def _convert(spec: str) -> str:
-    command = [sys.executable, "-P", "-c", PROGRAM]
+def _convert(specs: Sequence[str]) -> list[str]:
+    command, given = [sys.executable, "-P", "-c", PROGRAM], json.dumps(specs).encode()
     try:
         finished = subprocess.run(
-            command, input=spec.encode(), capture_output=True, timeout=PATIENCE, check=True
+            command, input=given, capture_output=True, timeout=PATIENCE, check=True
         )
     except (subprocess.SubprocessError, OSError) as error:
         raise ChartError(
             "No chart could be drawn, because vl-convert failed. It does where `ulimit -v` limits "
             "memory: lift that limit, or use another machine."
         ) from error
-    return finished.stdout.decode()
+    return json.loads(finished.stdout)

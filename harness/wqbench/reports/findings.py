@@ -2,11 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from wqbench.core.durations import parse_duration, spell_duration
 from wqbench.evaluation.ranking.base import MARGIN, OVERALL, both_ways
+from wqbench.evaluation.ranking.counted import counted_scores
 from wqbench.evaluation.significance.outcome import holm
-from wqbench.reports.tables import counted
+from wqbench.evaluation.significance.sign_flip import fewest_differences
+from wqbench.reports.tables import counted, counting
 from wqbench.results.results import RunResults
 
 FAR_BEHIND = 0.2
@@ -20,12 +24,14 @@ class Rivals(NamedTuple):
     """The ranked models that the leader has not beaten by a margin that matters.
 
     Those in `level` trail by less than the margin, and those in `undecided` may or may not. Those
-    in `erratic` are far behind, but lose in so few spells that the test cannot be sure.
+    in `erratic` are far behind, but lose in so few spells that the test cannot be sure. Those
+    in `untested` have stored scores that allow no test.
     """
 
     level: list[str]
     undecided: list[str]
     erratic: list[str]
+    untested: list[str]
 
 
 def by_earlier_rule(results: RunResults) -> bool:
@@ -37,6 +43,18 @@ def is_tested(results: RunResults) -> bool:
     return bool(results.leaderboard["p_leader"].notna().any())
 
 
+def groups_lacking(results: RunResults) -> tuple[int, int] | None:
+    """The groups that any significant pair needs and those that there are, if they are too few.
+
+    Holm's adjustment asks more of the first pair, the more pairs there are.
+    """
+    ranked = results.leaderboard["rank"].count()
+    pairs = max(1, ranked * (ranked - 1) // 2)
+    needed = fewest_differences(results.record["protocol"]["significance"] / pairs)
+    groups = counting(results)["group"].nunique()
+    return (needed, groups) if groups < needed else None
+
+
 def rivals(results: RunResults) -> Rivals:
     ranked = results.leaderboard.query("status == 'ranked'")
     others, leader_loss = ranked.iloc[1:], 1 - ranked["skill"].iloc[0]
@@ -44,8 +62,10 @@ def rivals(results: RunResults) -> Rivals:
     beaten = others["p_leader"] < results.record["protocol"]["significance"]
     shown_close = others["best"] & (not by_earlier_rule(results))
     level = shown_close | (beaten & (excess < MARGIN * leader_loss))
-    unclear, far = ~(level | beaten), excess > FAR_BEHIND * leader_loss
-    return Rivals(*(others["model"][c].tolist() for c in (level, unclear & ~far, unclear & far)))
+    untested = others["p_leader"].isna()
+    unclear, far = ~(level | beaten | untested), excess > FAR_BEHIND * leader_loss
+    kinds = level, unclear & ~far, unclear & far, untested
+    return Rivals(*(others["model"][kind].tolist() for kind in kinds))
 
 
 def defeats(results: RunResults) -> pd.DataFrame:
@@ -62,17 +82,36 @@ def defeats(results: RunResults) -> pd.DataFrame:
     tests["certain"] = (tests["p_adjusted"] < alpha) & (holm(tests["p_value"]) < alpha)
     over_cells = tests.groupby("model")["p_value"].transform(holm)
     lost = tests[(over_cells < alpha) & (tests["difference"] < 0)]
-    own = _of_leader(results, "crps").set_index(["target", "horizon"])["value"]
-    losses = [own[cell] for cell in zip(lost["target"], lost["horizon"], strict=True)]
-    lost = lost.assign(gain=-lost["difference"] / losses)
-    return lost.sort_values("gain", ascending=False, kind="stable")
+    if results.across_stations:  # differences are of log ratios
+        gain = -np.expm1(lost["difference"].astype(float))
+    else:
+        own = _of_leader(results, "crps").set_index(["target", "horizon"])["value"]
+        losses = [own[cell] for cell in zip(lost["target"], lost["horizon"], strict=True)]
+        gain = -lost["difference"] / losses
+    return lost.assign(gain=gain).sort_values("gain", ascending=False, kind="stable")
 
 
 def storm_failures(results: RunResults) -> pd.DataFrame:
     """Where the leader's intervals plainly fail in storms, by their coverage `value`."""
-    rows = _of_leader(results, "picp_storm")
+    across = results.across_stations
+    rows = _storms_across(results) if across else _of_leader(results, "picp_storm")
     failed = rows["value"] < FAILED_COVERAGE * results.record["protocol"]["level"]
     return rows[failed & (rows["n"] >= FEWEST_STORM_READINGS)].sort_values("value", kind="stable")
+
+
+def _storms_across(results: RunResults) -> pd.DataFrame:
+    """The mean over groups, of the stations that had enough storm readings."""
+    scores = results.scores
+    scores = scores[(scores["metric"] == "picp_storm") & (scores["model"] == _leader(results))]
+    parts = []
+    for data in results.station_records:
+        own, step = scores[scores["dataset"] == data["name"]], parse_duration(data["step"])
+        rows = counted_scores(own, "picp_storm", data.get("left_out", []))
+        ahead = [spell_duration(step * horizon) for horizon in rows["horizon"]]
+        parts.append(rows.assign(horizon=ahead, group=data["group"]))
+    rows = pd.concat(parts).query(f"n >= {FEWEST_STORM_READINGS}")
+    cell, means = ["model", "target", "horizon"], {"value": "mean", "n": "sum"}
+    return rows.groupby([*cell, "group"]).agg(means).groupby(cell).agg(means).reset_index()
 
 
 def _leader(results: RunResults) -> str:

@@ -1,19 +1,23 @@
-"""`report.html`: one page that needs no other file and no network."""
+"""`report.html`: one page that needs no other file and no network.
+
+Only a station's page within a board needs a file: the chart library, which the stations share.
+"""
 
 import base64
 import gzip
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
 
 from wqbench.core.errors import describe
-from wqbench.reports import prose, tables, vega
-from wqbench.reports.figures import Figures, figures
-from wqbench.results.results import RunResults
+from wqbench.reports import tables, vega
+from wqbench.reports.contents import Contents
+from wqbench.reports.figures import Figures
+from wqbench.results.run_folder import LIBRARY
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("wqbench.reports", "page"),
@@ -22,36 +26,48 @@ TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
-TEMPLATES.globals |= {"prose": prose, "tables": tables}
+TEMPLATES.globals |= {"tables": tables, "LIBRARY": LIBRARY, "board": ""}
 MOST_CELLS = 25_000
 """Further tables are left to `leaderboard.md`, which keeps the page under 5 MB."""
 
 
-def report(results: RunResults) -> str:
-    """Where the charts cannot be made, the page has the tables and says why."""
+class Charts(NamedTuple):
+    """The figures and what a page needs to draw them, or the `problem` that leaves it none."""
+
+    figures: Figures
+    packed: str = ""
+    library: str = ""
+    problem: str = ""
+
+
+def charts_of(make: Callable[[], Figures]) -> Charts:
     try:
-        library, drawn = vega.library(), figures(results)
-        charts, no_charts = _packed(drawn), ""
+        library, drawn = vega.library(), make()
+        return Charts(drawn, _packed(drawn), vega.LIBRARY_HEADER + library)
     except Exception as error:
-        library, drawn, charts = "", Figures([], [], [], [], []), ""
-        no_charts = f"This page has no charts. {describe(error)} `wqbench report` tries again."
-    sections, complete = _tables_that_fit(results)
+        return Charts(Figures([], [], [], [], []), problem=describe(error))
+
+
+def report(
+    contents: Contents, charts: Charts, places: Mapping[str, str] | None = None, board: str = ""
+) -> str:
+    """`places` are the stations' folders. In a station's page, `board` is the board's folder."""
+    sections, complete = _tables_that_fit(contents.sections)
     return TEMPLATES.get_template("report.html").render(
-        results=results,
-        title=prose.title(results),
-        figures=drawn,
+        contents=contents,
+        title=contents.title,
+        charts=charts,
         sections=[(name, list(rest)) for name, rest in groupby(sections, itemgetter(0))],
         complete=complete,
-        charts=charts,
-        no_charts=no_charts,
-        library=library,
+        places=places or {},
+        board=board,
     )
 
 
-def _tables_that_fit(results: RunResults) -> tuple[Sequence[tuple[str, str, pd.DataFrame]], bool]:
-    kept: list[tuple[str, str, pd.DataFrame]] = []
+def _tables_that_fit(sections: Sequence[tables.Section]) -> tuple[list[tables.Section], bool]:
+    kept: list[tables.Section] = []
     cells = 0
-    for section in tables.sections(results):
+    for section in sections:
         if (cells := cells + section[-1].size) > MOST_CELLS:
             return kept, False
         kept.append(section)
@@ -68,7 +84,7 @@ def _packed(drawn: Figures) -> str:
     described = [
         {"choices": [[name, list(values)] for name, values in figure.choices.items()]}
         | {"panels": [vars(panel) for panel in figure.panels]}
-        for figure in (*drawn.ranking, *drawn.of_models, *drawn.of_data)
+        for figure in drawn.in_order
     ]
     page = {"figures": described, "picked": drawn.picked, "palette": vega.PALETTE}
     layout = vega.to_json(page | {"config": vega.CONFIG}, by_name)

@@ -1,12 +1,13 @@
 """`leaderboard.md`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from urllib.parse import quote
 
 import pandas as pd
 
-from wqbench.reports import prose, tables
-from wqbench.results.results import RunResults
+from wqbench.reports import tables
+from wqbench.reports.contents import Contents
 
 # An underscore inside a word and a `<` before a digit mean nothing in Markdown.
 SPECIAL = re.compile(r"[\\`*\[\]|~$&#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
@@ -18,9 +19,18 @@ def text(value: object) -> str:
     return re.sub(r"<(?!\d)", "&lt;", escaped).replace(">", "&gt;")
 
 
-def table(cells: pd.DataFrame) -> str:
-    rule = ["---" if heading in tables.WORDS else "--:" for heading in cells]
-    lines = [map(text, cells.columns), rule, *(map(text, row) for row in cells.to_numpy())]
+def link(label: str, path: str) -> str:
+    return f"[{text(label)}]({quote(path)})"
+
+
+def table(cells: pd.DataFrame, places: Mapping[str, str] | None = None) -> str:
+    """A name in the first column links to the leaderboard in its folder among `places`."""
+    lines = [list(map(text, cells.columns))]
+    lines.append(["---" if heading in tables.WORDS else "--:" for heading in cells])
+    for name, *rest in cells.to_numpy():
+        place = (places or {}).get(name)
+        first = link(name, f"{place}/leaderboard.md") if place else text(name)
+        lines.append([first, *map(text, rest)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -37,31 +47,39 @@ def document(blocks: Iterable[str]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def leaderboard(results: RunResults, images: Iterable[tuple[str, str]] = ()) -> str:
-    """`images` are the file name and the caption of each figure."""
-    return document(_blocks(results, images))
+def leaderboard(
+    contents: Contents,
+    images: Iterable[tuple[str, str]] = (),
+    places: Mapping[str, str] | None = None,
+) -> str:
+    """`images` are each figure's file name and caption, and `places` the stations' folders."""
+    command, provenance = contents.results.record["command"], contents.provenance
+    reproduce = ["## Reproduce", code(command), text(provenance)]
+    return document([f"# {text(contents.title)}", *body(contents, images, places), *reproduce])
 
 
-def _blocks(results: RunResults, images: Iterable[tuple[str, str]]) -> Iterator[str]:
-    yield f"# {text(prose.title(results))}"
-    yield f"**{text(prose.verdict(results))}**"
-    yield from (f"> {text(caution)}" for caution in prose.cautions(results))
-    yield table(tables.ranking(results))
-    yield text(prose.method(results))
-    if notes := prose.notes(results):
-        yield bullets(notes)
+def body(
+    contents: Contents,
+    images: Iterable[tuple[str, str]] = (),
+    places: Mapping[str, str] | None = None,
+    level: str = "##",
+) -> Iterator[str]:
+    """From the verdict to the data, with headings of this `level`."""
+    yield f"**{text(contents.verdict)}**"
+    yield from (f"> {text(caution)}" for caution in contents.cautions)
+    yield table(contents.ranking)
+    yield text(contents.method)
+    if contents.notes:
+        yield bullets(contents.notes)
     for name, caption in images:
         yield f"![{text(name.partition('.')[0])}]({name})<br>{text(caption)}"
     current = None
-    for section, heading, cells in tables.sections(results):
+    for section, heading, cells in contents.sections:
         if section != current:
-            yield f"## {(current := section)}"
+            yield f"{level} {(current := section)}"
         if heading:
-            yield f"### {text(heading)}"
+            yield f"{level}# {text(heading)}"
         yield table(cells)
-    yield "## Data"
-    yield bullets(prose.data_summary(results))
-    yield table(tables.variables(results))
-    yield "## Reproduce"
-    yield code(results.record["command"])
-    yield text(prose.provenance(results))
+    yield f"{level} Data"
+    yield bullets(contents.data_summary)
+    yield table(contents.data_table, places)

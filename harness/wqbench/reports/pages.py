@@ -1,15 +1,61 @@
 """A run's pages for people."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from wqbench.reports import html, markdown
+from wqbench.core.errors import ChartError, describe
+from wqbench.reports import html, latex, markdown, vega
+from wqbench.reports.contents import Contents
+from wqbench.reports.figures import figures
+from wqbench.reports.images import write_images
 from wqbench.results.own_files import require_replaceable, write_own
 from wqbench.results.results import RunResults
-from wqbench.results.run_folder import PAGES
+from wqbench.results.run_folder import DRAWN, FIGURES, LIBRARY, PAGES, station_folders
 
 
-def write_pages(results: RunResults, folder: Path) -> None:
-    """The page without charts comes first, so that no trouble with those can cost it."""
-    require_replaceable(folder / name for name in PAGES)
-    write_own({folder / "leaderboard.md": markdown.leaderboard(results)})
-    write_own({folder / "report.html": html.report(results)})
+def write_pages(results: RunResults, folder: Path) -> str:
+    """Write the pages and the figures. Returns why the figures are missing, if they are.
+
+    What needs no charts comes first, so that no trouble with those can cost it.
+    """
+    places = {k: v for k, v in station_folders(results.record).items() if k in results.stations}
+    require_replaceable(folder / name for name in (*PAGES, *DRAWN))
+    require_replaceable(folder / place / name for place in places.values() for name in PAGES)
+    contents = Contents.of(results)
+    _write_texts(contents, folder, places)
+    for name in DRAWN:
+        (folder / name).unlink(missing_ok=True)
+    charts = html.charts_of(lambda: figures(results))
+    write_own({folder / "report.html": html.report(contents, charts, places)})
+    if places:
+        _write_stations(results, folder, places)
+    if charts.problem:
+        return charts.problem
+    try:
+        write_images(charts.figures, folder / FIGURES)
+    except Exception as error:
+        return describe(error)
+    return ""
+
+
+def _write_texts(contents: Contents, folder: Path, places: dict[str, str]) -> None:
+    texts = {
+        "md": markdown.leaderboard(contents, places=places),
+        "tex": latex.leaderboard(contents),
+    }
+    write_own({folder / f"leaderboard.{kind}": text for kind, text in texts.items()})
+
+
+def _write_stations(results: RunResults, folder: Path, places: dict[str, str]) -> None:
+    """One at a time, so that memory does not grow. Their reports share one chart library."""
+    with suppress(ChartError):  # each page says so
+        write_own({folder / LIBRARY: vega.LIBRARY_HEADER + vega.library()})
+    for name, place in places.items():
+        _write_station(results.stations[name], folder / place)
+
+
+def _write_station(results: RunResults, folder: Path) -> None:
+    contents = Contents.of(results)
+    _write_texts(contents, folder, {})
+    page = html.report(contents, html.charts_of(lambda: figures(results)), board="../..")
+    write_own({folder / "report.html": page})

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from wqbench.core.durations import parse_duration
 from wqbench.evaluation.ranking.base import MARGIN
 from wqbench.reports import findings
-from wqbench.reports.tables import level, percent, step
+from wqbench.reports.tables import level, percent, step, stored_models
 from wqbench.results.results import RunResults
 
 MOST_NAMED = 4
@@ -29,21 +30,43 @@ def title(results: RunResults) -> str:
 
 def verdict(results: RunResults) -> str:
     """Who won, if anyone did, and where that does not hold, in plain words."""
+    return f"{partial(results)} {_outcome(results)}".strip()
+
+
+def partial(results: RunResults) -> str:
+    """Says so if stations are missing."""
+    if not results.missing_stations:
+        return ""
+    total = count(len(results.record["datasets"]), "station")
+    return f"This board is partial: {len(results.missing_stations)} of {total} could not be run."
+
+
+def _outcome(results: RunResults) -> str:
     board, reference = results.leaderboard, results.record["reference"]
     ranked = (board["status"] == "ranked").sum()
     if ranked < 2:
         alone = f"Only {reference} is ranked, so there is nothing to compare."
         return alone if ranked else "No model could be ranked. The notes say why."
-    if findings.is_tested(results):
-        rivals = findings.rivals(results)
-        sentences = [_standing(results, rivals), _gain(results), _doubt(rivals)]
+    if doubt := _why_no_winner(results):
+        sentences = [doubt, _gain(results)]
     else:
-        leader = board["model"].iloc[0]
-        sentences = [f"Too short to tell: {leader} leads on average, but that may be chance."]
-        sentences.append(_gain(results))
+        rivals = findings.rivals(results)
+        sentences = [_standing(results, rivals), _gain(results), _doubt(rivals), _untested(rivals)]
     if results.record["task"] == "forecasting":
         sentences += [_defeats(results), _storms(results)]
     return " ".join(filter(None, sentences))
+
+
+def _why_no_winner(results: RunResults) -> str:
+    """The verdict where no test could have found a winner, and otherwise nothing."""
+    leads = f"{results.leaderboard['model'].iloc[0]} leads on average, but that may be chance"
+    if results.across_stations and findings.groups_lacking(results):
+        return f"Too few stations to tell: {leads}."
+    if findings.is_tested(results):
+        return ""
+    if stored_models(results):
+        return f"Not tested: {leads}, and these stored scores allow no test."
+    return f"Too short to tell: {leads}."
 
 
 def _standing(results: RunResults, rivals: findings.Rivals) -> str:
@@ -55,7 +78,7 @@ def _standing(results: RunResults, rivals: findings.Rivals) -> str:
         return f"Too close to call: {unclear}." + (f" Its {slight}." if rivals.level else "")
     if rivals.level:
         return f"Too close to call: {leader} leads on average, but its {slight}."
-    if rivals.erratic:
+    if rivals.erratic or rivals.untested:
         return f"{leader} leads on average."
     others = "model" if board["status"].isin(["ranked", "reference"]).all() else "ranked model"
     return f"{leader} is the best on average: it beats every other {others} significantly."
@@ -65,6 +88,12 @@ def _doubt(rivals: findings.Rivals) -> str:
     if not rivals.erratic:
         return ""
     return f"Its lead over {_some(rivals.erratic)} is large, but too uneven to be significant."
+
+
+def _untested(rivals: findings.Rivals) -> str:
+    if not rivals.untested:
+        return ""
+    return f"Its lead over {_some(rivals.untested)} cannot be tested from the stored scores."
 
 
 def _defeats(results: RunResults) -> str:
@@ -101,12 +130,14 @@ def _storms(results: RunResults) -> str:
 
 def _place(results: RunResults, rows: pd.DataFrame) -> str:
     """One target's rows as `turbidity at 6 and 24 h`."""
-    size, unit = step(results)
-    ahead = [f"{horizon * size:g}" for horizon in sorted(set(rows["horizon"]))]
+    if results.across_stations:  # their horizons are durations, since their steps may differ
+        ahead, unit = sorted(set(rows["horizon"]), key=parse_duration), ""
+    else:
+        size, unit = step(results)
+        ahead = [f"{horizon * size:g}" for horizon in sorted(set(rows["horizon"]))]
     many = f"{len(ahead)} horizons from {ahead[0]} to {ahead[-1]}"
-    return (
-        f"{rows['target'].iloc[0]} at {many if len(ahead) > MOST_NAMED else listed(ahead)} {unit}"
-    )
+    when = many if len(ahead) > MOST_NAMED else listed(ahead)
+    return f"{rows['target'].iloc[0]} at {when} {unit}".strip()
 
 
 def _some(names: list[str], most: int = MOST_NAMED, rest: str = "others") -> str:
@@ -135,7 +166,9 @@ def cautions(results: RunResults) -> list[str]:
     """What a reader must know before trusting the ranks."""
     record = results.record
     protocol, changes = record["protocol"], record["protocol_changes"]
-    found = [record["dataset"].get("caution")]
+    lost = [data for data in record.get("datasets", []) if data["problem"]]
+    found = [f"{data['name']} is missing. {data['problem']}" for data in lost]
+    found.append(record["dataset"].get("caution"))
     if protocol["name"] != "standard":
         found.append(f"The {protocol['name']} protocol. {protocol['description']}".strip())
     if changes:
@@ -173,32 +206,58 @@ def notes(results: RunResults) -> list[str]:
         found.append(
             f"Pretrained on outside data, which may hold these test spans: {listed(pretrained)}."
         )
+    if stored := stored_models(results):
+        found.append(
+            f"Not run here, but taken from the stored scores of {record['against']['folder']}, "
+            f"with the cost measured then: {_some(stored)}."
+        )
+    if results.across_stations and findings.is_tested(results):
+        found += _too_many_pairs(results)
     found += [f"The metric {name} failed. {why}" for name, why in record["broken_metrics"].items()]
     return found + record["notes"]
 
 
+def _too_many_pairs(results: RunResults) -> list[str]:
+    if not (lacking := findings.groups_lacking(results)):
+        return []
+    return [
+        f"Among {results.leaderboard['rank'].count()} models, no pair can differ significantly "
+        f"with under {lacking[0]} groups of stations, and there are {lacking[1]}. Run fewer models "
+        "or more stations."
+    ]
+
+
 def method(results: RunResults) -> str:
-    """How to read the ranking table."""
-    record, tests = results.record, results.comparisons["test"]
-    protocol, reference = record["protocol"], record["reference"]
+    """How to read the ranking table of one dataset."""
+    return f"Skill is 1 minus the {relative_loss(results)}. {how_to_read(results)}"
+
+
+def relative_loss(results: RunResults) -> str:
+    record = results.record
     over = ", averaged over targets and horizons" if record["task"] == "forecasting" else ""
-    text = (
-        f"Skill is 1 minus the {METRIC_NAMES[record['ranked_by']]} relative to {reference}{over}."
-    )
+    return f"{METRIC_NAMES[record['ranked_by']]} relative to {record['reference']}{over}"
+
+
+def how_to_read(results: RunResults) -> str:
+    """The ranking table's columns after the skill."""
+    record, tests = results.record, results.comparisons["test"]
+    protocol, text = record["protocol"], ""
     if findings.is_tested(results):
         text += (
             f" P-values are from the {TEST_NAMES[tests.iloc[0]]}, with Holm's adjustment over all "
             f"pairs. {intervals(results)} ★ marks {starred(results)}."
         )
     if record["task"] == "forecasting":
+        if not results.across_stations:
+            text += " Event skill is the same skill on threshold-weighted CRPS."
         text += (
-            " Event skill is the same skill on threshold-weighted CRPS. Coverage is that of the "
-            f"{level(protocol['level'])} interval, raw and after "
+            f" Coverage is that of the {level(protocol['level'])} interval, raw and after "
             f"{protocol['forecasting']['calibration'].replace('none', 'no')} calibration."
         )
     if (results.leaderboard["status"] == "reference").any():
         text += " The oracle knows the generator and is not ranked: it shows what is left to gain."
-    return f"{text} Cost is seconds per fold to fit and predict, with the stages a model builds on."
+    text += " Cost is seconds per fold to fit and predict, with the stages a model builds on."
+    return text.strip()
 
 
 def intervals(results: RunResults) -> str:

@@ -1,12 +1,10 @@
 """The published leaderboards: a small folder for each, and an index."""
 
-import json
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import pandas as pd
 import yaml
@@ -14,19 +12,16 @@ import yaml
 from wqbench.core.errors import InputError, describe, suggest
 from wqbench.protocols.options import Options
 from wqbench.protocols.validation import Names
-from wqbench.reports import markdown, prose
+from wqbench.reports import latex, markdown, prose
+from wqbench.reports.contents import Contents
 from wqbench.reports.figures import figures
-from wqbench.reports.overall import Outcome, Overall, conflicts
-from wqbench.results.boards import FILES, board_texts
+from wqbench.reports.images import write_images
+from wqbench.results.boards import FILES, board_texts, read_summary
 from wqbench.results.own_files import require_replaceable, write_own
 from wqbench.results.results import RunResults
 
-IMAGES = {
-    "Skill": "skill.svg",
-    "Accuracy against cost": "cost.svg",
-    "The largest events": "event.svg",
-    "ROC and calibration": "roc.svg",
-}
+PAGES = ("leaderboard.md", "leaderboard.tex")
+IMAGES = ("skill.svg", "stations.svg", "cost.svg", "event.svg", "roc.svg")
 FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.~)\]<-])(?:/[^\s/'\"]+)+/|\b[A-Z]:\\(?:[^\s\\]+\\)+")
 INTRODUCTION = "`wqbench leaderboards` writes this folder. Change its config, never these files."
 
@@ -74,26 +69,19 @@ def write_board(results: RunResults, folder: Path) -> None:
         leaderboard=_notes_without_folders(results.leaderboard),
         details={name: _notes_without_folders(rows) for name, rows in results.details.items()},
     )
-    texts = board_texts(results, prose.verdict(results))
-    texts["leaderboard.md"] = markdown.leaderboard(results)
+    contents = Contents.of(results)
+    texts = board_texts(results, contents.verdict)
+    texts["leaderboard.md"] = markdown.leaderboard(contents)
+    texts["leaderboard.tex"] = latex.leaderboard(contents)
     write_own({folder / name: text for name, text in texts.items()})
-    for name in IMAGES.values():
+    for name in IMAGES:
         (folder / name).unlink(missing_ok=True)
-    write_own({folder / "leaderboard.md": markdown.leaderboard(results, _images(results, folder))})
+    images = write_images(figures(results), folder, IMAGES)
+    write_own({folder / "leaderboard.md": markdown.leaderboard(contents, images)})
 
 
 def require_room_for_board(folder: Path) -> None:
-    require_replaceable(folder / name for name in (*FILES, "leaderboard.md", *IMAGES.values()))
-
-
-def _images(results: RunResults, folder: Path) -> list[tuple[str, str]]:
-    """Draw the figures. Returns the file name and the caption of each."""
-    drawn, images = figures(results), []
-    for figure in (*drawn.ranking, *drawn.of_models):
-        if name := IMAGES.get(figure.title):
-            figure.write_image(folder / name, drawn.picked)
-            images.append((name, figure.caption))
-    return images
+    require_replaceable(folder / name for name in (*FILES, *PAGES, *IMAGES))
 
 
 def _notes_without_folders(rows: pd.DataFrame) -> pd.DataFrame:
@@ -110,25 +98,27 @@ def _without_folders(content: Any) -> Any:
 
 
 def write_index(folder: Path, order: Iterable[str]) -> None:
-    """List every board in the folder, and combine those that follow the first one's protocol."""
-    found = {path.parent.name: path for path in sorted(folder.glob("*/summary.json"))}
-    names = [name for name in dict.fromkeys([*order, *found]) if name in found]
-    lines, alike = [], dict[str, Outcome]()
-    for name in names:
-        made, run = _read_summary(found[name])
-        facts = markdown.text(f"({run.task}, {run.protocol['name']} protocol, {made})")
-        link = f"[{markdown.text(name)}]({quote(name)}/leaderboard.md)"
-        lines.append(f"- **{link}** {facts}. {markdown.text(run.verdict)}")
-        if all(run.task == kept.task and not any(conflicts(kept, run)) for kept in alike.values()):
-            alike[name] = run
-    overall = Overall.of(alike).markdown_blocks() if len(alike) > 1 else ()
-    blocks = ["# Leaderboards", INTRODUCTION, "\n".join(lines), *overall]
+    """List every board in the folder, first those across stations."""
+    found = [path.parent.name for path in sorted(folder.glob("*/summary.json"))]
+    parts: dict[str, list[str]] = {"Across stations": [], "One dataset each": []}
+    for name in dict.fromkeys([*(name for name in order if name in found), *found]):
+        summary = read_summary(folder / name)
+        across = len(summary.get("datasets", ())) > 1
+        parts["Across stations" if across else "One dataset each"].append(
+            _index_entry(name, summary, across)
+        )
+    blocks = ["# Leaderboards", INTRODUCTION]
+    for heading, entries in parts.items():
+        blocks += [f"## {heading}", "\n".join(entries)] if entries else []
     write_own({folder / "README.md": markdown.document(blocks)})
 
 
-def _read_summary(path: Path) -> tuple[str, Outcome]:
-    try:
-        summary = json.loads(path.read_bytes())
-        return summary["made"], Outcome(**summary["outcome"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged ({describe(error)}). Remake its board.") from error
+def _index_entry(name: str, summary: dict[str, Any], across: bool) -> str:
+    facts = [summary["task"]]
+    if across:
+        facts.append(prose.count(len(summary["datasets"]), "station"))
+    if summary.get("version") is not None:
+        facts.append(f"version {summary['version']}")
+    facts += [f"{summary['protocol']['name']} protocol", summary["made"]]
+    about = markdown.text(f"({', '.join(facts)}). {summary['verdict']}")
+    return f"- **{markdown.link(name, f'{name}/leaderboard.md')}** {about}"

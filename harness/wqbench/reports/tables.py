@@ -12,9 +12,12 @@ from wqbench.results.results import RunResults
 from wqbench.tasks.forecasting.alerts import MEASURES
 
 MISSING = "–"
-WORDS = ("Model", "Variable", "Column", "Unit", "Dropped", "Dataset", "Verdict")
+WORDS: tuple[str, ...] = ("Model", "Variable", "Column", "Unit", "Dropped", "Dataset", "Verdict")
+WORDS += ("Station", "Group", "Water", "Span", "Targets", "Leader", "Credit")
 """The headings of columns that hold words, not numbers."""
 Format = Callable[[Any], str]
+Section = tuple[str, str, pd.DataFrame]
+"""A table, after the name of its section and its own heading."""
 
 
 def number(value: float) -> str:
@@ -44,6 +47,7 @@ decimal: Format = "{:.3f}".format
 whole: Format = "{:,.0f}".format
 
 HEADLINES: dict[str, tuple[str, Format]] = {
+    "win_rate": ("Win rate", percent),
     "event_skill": ("Event skill", percent),
     "picp": ("Coverage", percent),
     "picp_calibrated": ("Calibrated", percent),
@@ -73,7 +77,8 @@ FOLD_COLUMNS = {
 
 
 def shown(values: pd.Series, style: Format) -> pd.Series:
-    return values.map(lambda value: MISSING if pd.isna(value) else style(value)).astype(str)
+    cells = [MISSING if pd.isna(value) else style(value) for value in values.tolist()]
+    return pd.Series(cells, values.index, dtype=str)
 
 
 def ranking(results: RunResults) -> pd.DataFrame:
@@ -81,6 +86,7 @@ def ranking(results: RunResults) -> pd.DataFrame:
     interval = shown(board["skill_low"], percent) + " to " + shown(board["skill_high"], percent)
     marks = board["best"].map({True: " ★", False: ""})
     marks += board["pretrained"].map({True: " (pretrained)", False: ""})
+    marks += board["model"].isin(stored_models(results)).map({True: " (stored)", False: ""})
     columns = {
         "Rank": shown(board["rank"], whole),
         "Model": board["model"] + marks,
@@ -92,8 +98,22 @@ def ranking(results: RunResults) -> pd.DataFrame:
     for name, (heading, style) in HEADLINES.items():
         if name in board and board[name].notna().any():
             columns[heading] = shown(board[name], style)
+    if results.across_stations and board["stations"].min() < (total := len(counting(results))):
+        columns["Stations"] = shown(board["stations"], whole) + f" of {total}"
     columns["Cost (s)"] = shown(board["fit_seconds"] + board["predict_seconds"], seconds)
     return pd.DataFrame(columns)
+
+
+def stored_models(results: RunResults) -> list[str]:
+    """The models that `--against` added from stored scores."""
+    return results.record.get("against", {}).get("models", [])
+
+
+def counting(results: RunResults) -> pd.DataFrame:
+    """The `dataset` and `group` of each station that counts towards the ranks."""
+    return (
+        results.details["stations"].dropna(subset="skill")[["dataset", "group"]].drop_duplicates()
+    )
 
 
 def pooled(results: RunResults) -> pd.DataFrame:
@@ -108,8 +128,8 @@ def counted(results: RunResults, metric: str) -> pd.DataFrame:
     return counted_scores(results.scores, metric, results.record["dataset"].get("left_out", []))
 
 
-def sections(results: RunResults) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    """The tables that follow the ranking, each with its section and its own heading."""
+def sections(results: RunResults) -> Iterator[Section]:
+    """The tables that follow the ranking of one dataset."""
     if results.scores.empty:
         return
     scores = pooled(results)

@@ -5,7 +5,7 @@ Users' text enters only as data or as a title, never as a field name or an expre
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -16,10 +16,11 @@ import pandas as pd
 from wqbench.core.errors import InputError
 from wqbench.execution.store import Store, Stored
 from wqbench.fingerprint.keys import digest
-from wqbench.reports.drawing import bundle_script, svg_of
+from wqbench.reports.drawing import bundle_script, svgs_of
 from wqbench.results.own_files import write_own
 
 Chart = dict[str, Any]
+Keep = Callable[[pd.DataFrame], pd.DataFrame]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow.
 BLUE, VERMILION, GREEN = "#0072b2", "#d55e00", "#009e73"
@@ -46,6 +47,10 @@ CONFIG = {
     },
     "axisQuantitative": {"tickCount": 5},
 }
+LIBRARY_HEADER = (
+    "// Vega, Vega-Lite and Vega-Embed, for wqbench. "
+    "BSD-3-Clause, University of Washington Interactive Data Lab\n"
+)
 TIME_LABELS = {"hours": "%H:%M", "date": "%d %b", "week": "%d %b", "month": "%b", "quarter": "%b"}
 
 
@@ -106,24 +111,43 @@ def to_json(charts: Any, encode: Callable[[pd.DataFrame], Any]) -> str:
     return json.dumps(charts, default=encode, allow_nan=False)
 
 
-def write_image(
-    drawing: Chart, path: Path, keep: Callable[[pd.DataFrame], pd.DataFrame] = lambda rows: rows
-) -> None:
-    """Draw the rows that `keep` returns, as SVG."""
+def image_spec(drawing: Chart, keep: Keep = lambda rows: rows) -> str:
+    """The chart as JSON, with the rows that `keep` returns."""
 
     def inline(table: pd.DataFrame) -> Chart:
         return {"values": json.loads(for_drawing(keep(table)).to_json(orient="records"))}
 
-    spec = to_json({"config": CONFIG, "padding": 12} | drawing, inline)
-    write_own({path: svg_of(spec)})
+    return to_json({"config": CONFIG, "padding": 12} | drawing, inline)
+
+
+def write_image(drawing: Chart, path: Path) -> None:
+    write_own({path: svgs_of([image_spec(drawing)])[0]})
+
+
+def stored_svgs(specs: Sequence[str]) -> list[str]:
+    """Drawing takes seconds, so only charts that the cache lacks are drawn."""
+    images = {spec: _recall(spec) for spec in specs}
+    lacking = [spec for spec, image in images.items() if not image]
+    for spec, image in zip(lacking, svgs_of(lacking), strict=True):
+        images[spec] = _remember(spec, image)
+    return [images[spec] for spec in specs]
 
 
 def library() -> str:
     """Vega-Lite as one script. Bundling it takes over a second, so the cache keeps a copy."""
-    store, key = Store(), digest("vega", metadata.version("vl-convert-python"))
-    if kept := store.get("scores", key):
-        return kept.record["script"]
-    script = bundle_script()
-    with suppress(InputError):
-        store.put("scores", key, Stored({"script": script}, {}))
-    return script
+    return _recall("library") or _remember("library", bundle_script())
+
+
+def _key(source: str) -> str:
+    return digest("vega", metadata.version("vl-convert-python"), source)
+
+
+def _recall(source: str) -> str:
+    kept = Store().get("scores", _key(source))
+    return kept.record["text"] if kept else ""
+
+
+def _remember(source: str, text: str) -> str:
+    with suppress(InputError):  # a cache that cannot be written costs only time
+        Store().put("scores", _key(source), Stored({"text": text}, {}))
+    return text

@@ -73,6 +73,21 @@ def combine(
     return RunResults(record, board, scores, tests, details)
 
 
+def split(results: RunResults) -> tuple[list[RunResults], list[Missing]]:
+    """What `combine` needs to make this board again: each station's leaderboard and scores."""
+    shared = {key: value for key, value in results.record.items() if key != "datasets"}
+    runs = []
+    for data in results.station_records:
+        board, scores = (
+            table[table["dataset"] == data["name"]]
+            for table in (results.details["stations"].fillna({"note": ""}), results.scores)
+        )
+        record = shared | {"dataset": data, "jobs": [], "seconds": {}}
+        runs.append(RunResults(record, board, scores, results.comparisons.head(0)))
+    lost = [data for data in results.record["datasets"] if data["problem"]]
+    return runs, [Missing(data["name"], data["problem"]) for data in lost]
+
+
 def _datasets(runs: Sequence[RunResults]) -> list[dict[str, Any]]:
     """A dataset without a group is one by itself, unless it holds the same data as another."""
     group_of_data: dict[str, str] = {}
@@ -163,6 +178,9 @@ def _record(
     records = [run.record for run in runs]
     about = {"name": name, "version": version, "hash": hash_of_datasets(datasets)}
     about |= {"caution": datasets[0].get("caution")}
+    if stored := [record["against"] for record in records if "against" in record]:
+        models = dict.fromkeys(model for against in stored for model in against["models"])
+        records[0] = records[0] | {"against": stored[0] | {"models": list(models)}}
     return records[0] | {
         "id": digest([record["id"] for record in records], list(missing)),
         "folds": sorted({fold for record in records for fold in record["folds"]}),

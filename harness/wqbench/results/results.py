@@ -29,6 +29,11 @@ class RunResults:
         return "datasets" in self.record
 
     @property
+    def station_records(self) -> list[dict[str, Any]]:
+        """The facts of each dataset that was run, in a run of several."""
+        return [data for data in self.record.get("datasets", []) if not data["problem"]]
+
+    @property
     def missing_stations(self) -> list[str]:
         """The datasets that could not be run, which make the board partial."""
         return [data["name"] for data in self.record.get("datasets", []) if data["problem"]]

@@ -19,8 +19,30 @@ from wqbench.results.own_files import is_input, require_replaceable, require_rep
 from wqbench.results.results import RunResults
 
 FORMAT_VERSION = 2
-PAGES = ("leaderboard.md", "report.html")
+PAGES = ("leaderboard.md", "leaderboard.tex", "report.html")
 FILES = ("run.json", "scores.csv", "comparisons.csv", "leaderboard.csv", *PAGES)
+FIGURES = "figures"
+FIGURE_FILES = {
+    "Skill": "skill.svg",
+    "Skill at each station": "stations.svg",
+    "Who beats whom": "pairs.svg",
+    "Accuracy against cost": "cost.svg",
+    "Sweep sensitivity": "sweeps.svg",
+    "Skill by horizon": "horizons.svg",
+    "Skill by target": "targets.svg",
+    "The largest events": "event.svg",
+    "Reliability and PIT histograms": "reliability.svg",
+    "ROC and calibration": "roc.svg",
+    "Confusion": "confusion.svg",
+    "Per-sample intervals": "samples.svg",
+    "Readings and gaps": "readings.svg",
+    "Correlations": "correlations.svg",
+    "Lead and lag": "lead-lag.svg",
+}
+"""By each figure's title."""
+LIBRARY = "vega.js"
+"""The chart library that the stations' reports share."""
+DRAWN = (LIBRARY, *(f"{FIGURES}/{name}" for name in FIGURE_FILES.values()))
 TEXT_COLUMNS = {"dataset", "model", "model_a", "model_b", "target", "fold", "metric", "note"}
 TEXT_COLUMNS |= {"variable", "other", "trigger", "class", "actual", "predicted"}
 TEXT_COLUMNS |= {"group", "water", "ahead"}
@@ -39,6 +61,9 @@ class StoredStations(Mapping[str, RunResults]):
     def __getitem__(self, name: str) -> RunResults:
         return read_run(self.folders[name])
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.folders
+
     def __iter__(self) -> Iterator[str]:
         return iter(self.folders)
 
@@ -49,12 +74,27 @@ class StoredStations(Mapping[str, RunResults]):
 def require_room_for_run(folder: Path, inputs: Sequence[Path] = ()) -> None:
     """Find out before the work, not after it, whether the results can go there."""
     require_writable(folder)
-    require_replaceable((folder / name for name in FILES), inputs)
+    require_replaceable((folder / name for name in (*FILES, *DRAWN)), inputs)
 
 
 def write_run(results: RunResults, folder: Path, inputs: Sequence[Path] = ()) -> None:
     """Write the tables, the logs and the record. An earlier run's pages and other files go."""
-    require_room_for_run(folder, inputs)
+    places = {k: v for k, v in station_folders(results.record).items() if k in results.stations}
+    for place in ("", *places.values()):
+        require_room_for_run(folder / place, inputs)
+    texts = _texts_of(results)
+    _require_room_for(texts, folder, inputs)
+    earlier_stations = set(station_folders(_record_in(folder)).values())
+    for name, place in places.items():
+        of_station = _texts_of_station(results.stations, name)
+        _require_room_for(of_station, folder / place, inputs)
+        _replace_run(of_station, folder / place, inputs)
+    _replace_run(texts, folder, inputs)
+    for place in earlier_stations - set(places.values()):
+        _remove_run(folder / place, inputs)
+
+
+def _texts_of(results: RunResults) -> dict[str, str]:
     tables = {"scores": results.scores, "comparisons": results.comparisons}
     tables |= {"leaderboard": results.leaderboard}
     tables |= {f"details/{name}": table for name, table in results.details.items()}
@@ -62,19 +102,33 @@ def write_run(results: RunResults, folder: Path, inputs: Sequence[Path] = ()) ->
     texts |= {f"logs/{log_name(label)}": log for label, log in results.logs.items()}
     shapes = {name: table.shape for name, table in tables.items()}
     record = results.record | {"files": sorted(texts), "tables": shapes}
-    texts["run.json"] = json.dumps(record, indent=1, ensure_ascii=False) + "\n"
-    earlier = {name for name in _files_of_run_in(folder) if not is_input(folder / name, inputs)}
-    for name in texts.keys() - earlier - set(FILES):
+    return texts | {"run.json": json.dumps(record, indent=1, ensure_ascii=False) + "\n"}
+
+
+def _texts_of_station(stations: Mapping[str, RunResults], name: str) -> dict[str, str]:
+    """Stored files are copied, which is far quicker than reading and writing their tables."""
+    if not isinstance(stations, StoredStations):
+        return _texts_of(stations[name])
+    source = stations.folders[name]
+    files = (_files_of_run_in(source) | set(FILES)) - set(PAGES)
+    return {file: (source / file).read_bytes().decode() for file in sorted(files)}
+
+
+def _require_room_for(texts: Mapping[str, str], folder: Path, inputs: Sequence[Path]) -> None:
+    for name in texts.keys() - _earlier_files(folder, inputs) - set(FILES):
         require_replaceable_alike(folder / name, texts[name], inputs)
-    earlier_stations = set(station_folders(_record_in(folder)).values())
-    places = station_folders(record) if results.stations else {}
-    for name, place in places.items():
-        write_run(results.stations[name], folder / place, inputs)
+
+
+def _replace_run(texts: Mapping[str, str], folder: Path, inputs: Sequence[Path]) -> None:
+    stale = (_earlier_files(folder, inputs) - texts.keys()) | {*PAGES, *DRAWN}
     write_together({folder / name: text for name, text in texts.items()})
-    for place in earlier_stations - set(places.values()):
-        _remove_run(folder / place, inputs)
-    for name in (earlier - texts.keys()) | set(PAGES):
-        (folder / name).unlink(missing_ok=True)
+    for name in stale:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            (folder / name).unlink()
+
+
+def _earlier_files(folder: Path, inputs: Sequence[Path]) -> set[str]:
+    return {name for name in _files_of_run_in(folder) if not is_input(folder / name, inputs)}
 
 
 def read_run(folder: Path) -> RunResults:
@@ -95,7 +149,8 @@ def read_run(folder: Path) -> RunResults:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder} is damaged ({describe(error)}). Repeat its run.") from error
-    stations = {name: folder / place for name, place in station_folders(record).items()}
+    places = {name: folder / place for name, place in station_folders(record).items()}
+    stations = {name: place for name, place in places.items() if (place / "run.json").is_file()}
     return RunResults(record, board, scores, comparisons, found, logs, StoredStations(stations))
 
 
@@ -136,9 +191,8 @@ def _remove_run(folder: Path, inputs: Sequence[Path]) -> None:
     """Remove a station that the new run lacks, unless the user has something there."""
     with suppress(InputError, OSError):
         require_room_for_run(folder, inputs)
-        for name in {*_files_of_run_in(folder), *FILES}:
-            if not is_input(folder / name, inputs):
-                (folder / name).unlink(missing_ok=True)
+        for name in {*_earlier_files(folder, inputs), *FILES, *DRAWN}:
+            (folder / name).unlink(missing_ok=True)
         for emptied in (*folder.iterdir(), folder):
             emptied.rmdir()
 

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from wqbench.reports.figures import classes, forecasts, ranks, readings
+from wqbench.reports.figures import classes, forecasts, ranks, readings, stations
 from wqbench.reports.figures.base import Figure, scored
+from wqbench.reports.tables import stored_models
 from wqbench.results.results import RunResults
 
 Maker = Callable[[RunResults], Figure | None]
 
 RANKING: list[Maker] = [ranks.skill, ranks.significance, ranks.cost, ranks.sweeps]
+ACROSS: list[Maker] = [ranks.skill, ranks.significance, stations.heat_map, ranks.cost, ranks.sweeps]
 MODELS: dict[str, list[Maker]] = {
     "forecasting": [forecasts.horizons, forecasts.events, forecasts.calibration],
     "classification": [classes.curves, classes.confusion, classes.samples],
@@ -33,11 +35,17 @@ class Figures(NamedTuple):
     models: list[str]
     picked: list[str]
 
+    @property
+    def in_order(self) -> list[Figure]:
+        return [*self.ranking, *self.of_models, *self.of_data]
+
 
 def figures(results: RunResults) -> Figures:
     of_data = _made(DATA, results) if "overview" in results.details else []
     if scored(results).empty:
         return Figures([], [], of_data, [], [])
+    if results.across_stations:
+        return Figures(_made(ACROSS, results), [], [], [], [])
     models = _models_that_fit(results)
     details = {
         name: rows[rows["model"].isin(models)].drop(columns="seed") if name in PER_MODEL else rows
@@ -64,7 +72,11 @@ def _models_that_fit(results: RunResults) -> list[str]:
 
 
 def _first_pick(results: RunResults, models: list[str]) -> list[str]:
-    """The leader, the best other model with a gate or intervals to show, and the reference."""
+    """The leader, the best other model with a gate or intervals to show, and the reference.
+
+    Models from stored scores have no forecasts to show, so they are passed over.
+    """
+    models = [model for model in models if model not in stored_models(results)]
     telling: set[str] = set()
     for name, column in {"event_forecasts": "event_probability", "samples": "lower"}.items():
         if column in (rows := results.details.get(name, pd.DataFrame())):

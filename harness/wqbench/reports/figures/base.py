@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from wqbench.reports.vega import GREY, PALETTE, Chart, layer, write_image
+from wqbench.reports.vega import GREY, PALETTE, Chart, Keep, layer
 from wqbench.results.results import RunResults
 
 STATIC_WIDTH = 620
+FULL_WIDTH = 2000
+"""A panel of this width has its row of the page to itself."""
 PICKED = "indexof(picked, datum.model) >= 0"
 """Charts may use two parameters: `picked` lists the reader's models, and `room` is the width."""
 
@@ -41,8 +42,16 @@ class Figure:
     choices: dict[str, dict[Any, str]] = field(default_factory=dict)
     panel_width: int = 300
 
-    def write_image(self, path: Path, picked: Sequence[str]) -> None:
-        """Draw the first of each choice, and of panels per model only the first model's."""
+    @property
+    def is_wide(self) -> bool:
+        several = len(self.panels) != 1 or self.panels[0].per_model
+        return several or self.panel_width == FULL_WIDTH
+
+    def still(self, picked: Sequence[str]) -> tuple[Chart, Keep]:
+        """The chart for an image file, and which rows of its tables it draws.
+
+        It shows the first of each choice, and of panels per model only the first model's.
+        """
         state = {name: next(iter(values)) for name, values in self.choices.items()}
         panels = [panel for panel in self.panels if panel.about.items() <= state.items()]
         labels = [f"{name}: {values[state[name]]}" for name, values in self.choices.items()]
@@ -55,13 +64,17 @@ class Figure:
                 rows = rows[rows[name] == state[name]]
             return rows
 
-        charts = [chart for panel in panels for chart in panel.charts if len(keep(chart["data"]))]
+        charts: list[Chart] = []
+        for panel in panels:
+            filled = [chart for chart in panel.charts if len(keep(chart["data"]))]
+            heading = {"title": {"text": panel.title, "fontSize": 11}} if panel.title else {}
+            charts += [first | heading for first in filled[:1]] + filled[1:]
         drawing = {
             "title": {"text": self.title, "subtitle": " · ".join(labels), "offset": 10},
             "params": [{"name": "picked", "value": picked}, {"name": "room", "value": 900}],
             "vconcat": [chart | {"width": STATIC_WIDTH} for chart in charts],
         }
-        write_image(drawing, path, keep)
+        return drawing, keep
 
 
 def scored(results: RunResults) -> pd.DataFrame:

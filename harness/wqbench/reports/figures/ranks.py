@@ -55,7 +55,7 @@ def skill(results: RunResults) -> Figure:
         y=names("label", board["label"], grid=True),
     )
     level = tables.level(1 - results.record["protocol"]["significance"])
-    caption = "Skill alone: nothing was tested."
+    caption = "Skill alone: no test here could give it an interval."
     if (board["skill_low"] < board["skill_high"]).any():
         caption = f"Skill with its {level} confidence interval."
     if board["best"].any():
@@ -71,6 +71,7 @@ def significance(results: RunResults) -> Figure | None:
     labels = board.set_index("model")["label"]
     tests = ranking_tests(results.comparisons)
     tests = tests[tests["model_a"].isin(labels.index) & tests["model_b"].isin(labels.index)]
+    tests = tests.dropna(subset="p_adjusted")
     clear = tests["p_adjusted"] < results.record["protocol"]["significance"]
     cells = pd.DataFrame(
         {
@@ -96,12 +97,17 @@ def significance(results: RunResults) -> Figure | None:
         "The row's model is significantly better (+) or worse (−) than the column's, after Holm's "
         "adjustment. Grey means no clear difference."
     )
+    if len(tests) < len(board) * (len(board) - 1):
+        caption += " A blank pair could not be tested."
     caption += _only_best(results, MOST_COMPARED)
     return Figure("Who beats whom", caption, [Panel([drawing])])
 
 
-def cost(results: RunResults) -> Figure:
+def cost(results: RunResults) -> Figure | None:
     board = scored(results).query("status == 'ranked'").head(MOST_ROWS)
+    board = board.dropna(subset="fit_seconds")  # which some boards do not store
+    if board.empty:
+        return None
     seconds = (board["fit_seconds"] + board["predict_seconds"]).clip(lower=0.01)
     board = board.assign(seconds=seconds).sort_values("seconds", kind="stable")
     board["efficient"] = board["skill"] >= board["skill"].cummax()

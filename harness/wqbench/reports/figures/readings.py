@@ -3,7 +3,7 @@
 import pandas as pd
 
 from wqbench.reports import tables
-from wqbench.reports.figures.base import Figure, Panel, names
+from wqbench.reports.figures.base import FULL_WIDTH, Figure, Panel, names
 from wqbench.reports.figures.forecasts import ALIGNED
 from wqbench.reports.vega import (
     BLUE,
@@ -61,7 +61,7 @@ def overview(results: RunResults) -> Figure:
         "The range of the readings in each short stretch of time, so that every spike shows. "
         "Gaps are amber, and each dashed line starts a test span."
     )
-    return Figure("Readings and gaps", caption, panels, panel_width=2000)
+    return Figure("Readings and gaps", caption, panels, panel_width=FULL_WIDTH)
 
 
 def correlations(results: RunResults) -> Figure | None:

@@ -1,0 +1,5 @@
+"""The installed version, which `pyproject.toml` sets."""
+
+from importlib import metadata
+
+__version__ = metadata.version("wqbench")
