@@ -58,7 +58,7 @@ def _character(character: str) -> str:
         return ESCAPES[character]
     if character.isascii() and character.isprintable():
         return character
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and len(marks) == 1 and marks[0] in ACCENTS:
         return f"\\{ACCENTS[marks[0]]}{{{letter}}}"
     return f"{{[}}U+{ord(character):04X}]"  # pdflatex stops at a character that its fonts lack

@@ -131,7 +131,8 @@ def _storms(results: RunResults) -> str:
 def _place(results: RunResults, rows: pd.DataFrame) -> str:
     """One target's rows as `turbidity at 6 and 24 h`."""
     if results.across_stations:  # their horizons are durations, since their steps may differ
-        ahead, unit = sorted(set(rows["horizon"]), key=parse_duration), ""
+        in_order = rows["horizon"].sort_values(key=lambda spelt: spelt.map(parse_duration))
+        ahead, unit = list(in_order.unique()), ""
     else:
         size, unit = step(results)
         ahead = [f"{horizon * size:g}" for horizon in sorted(set(rows["horizon"]))]
