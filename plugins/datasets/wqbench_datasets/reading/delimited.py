@@ -116,8 +116,9 @@ def _layout(head: str, separator: str, spaces: str | None = None) -> Layout | No
 
 
 def _tidy(text: str, spaces: str | None) -> str:
-    text = (text.replace("\0", "") if "\0" in text else text).replace("\ufeff", "")
-    text = text.replace("\u202f", " ").replace("\u00a0", " ")  # as systems put before AM and PM
+    if "\0" in text or not text.isascii():
+        text = text.replace("\0", "").replace("\ufeff", "")
+        text = text.replace("\u202f", " ").replace("\u00a0", " ")  # as put before AM and PM
     return re.sub(spaces, "\t", re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text)) if spaces else text
 
 

@@ -37,7 +37,7 @@ class Rule:
 
     def matches(self, text: str) -> bool:
         named = re.search(rf"{self.stems}|\b{PREFIX}({self.short}){SUFFIX}\b", text)
-        return bool(named) and not re.search(f"{self.unless}|{NEVER}", text)
+        return bool(named) and not re.search(self.unless, text) and not re.search(NEVER, text)
 
     def unit(self, text: str) -> Unit | None:
         return next((unit for unit in self.units if re.search(unit.spelling, text)), None)

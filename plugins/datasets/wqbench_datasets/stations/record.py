@@ -42,7 +42,7 @@ class Record:
             raise InputError(refusal)
         columns = [column for column in self.columns if column.numbers.n]
         values = {column.variable.name: column.numbers.values for column in columns}
-        frame = pd.DataFrame(values, index=pd.DatetimeIndex(self.times), copy=False)
+        frame = pd.DataFrame(values, index=pd.DatetimeIndex(self.times, copy=False), copy=False)
         series = Series.from_frame(frame, [column.variable for column in columns], self.step)
         return replace(series, summary=self.summary)
 
