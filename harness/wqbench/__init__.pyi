@@ -29,6 +29,7 @@ from .core.locations import cache_dir as cache_dir
 from .core.metric import Metric as Metric
 from .core.model import Classifier as Classifier
 from .core.model import Forecaster as Forecaster
+from .core.regression import SklearnForecaster as SklearnForecaster
 from .core.series import Series as Series
 from .core.suite import Suite as Suite
 from .core.summary import ColumnSummary as ColumnSummary
@@ -39,6 +40,9 @@ from .core.training import Past as Past
 from .core.training import derive_seed as derive_seed
 from .core.variables import Variable as Variable
 from .core.version import __version__ as __version__
+from .core.window_forecaster import WindowForecaster as WindowForecaster
+from .core.windows import TrainingWindows as TrainingWindows
+from .core.windows import Windows as Windows
 from .data.inspection import Inspection as Inspection
 from .execution.progress import Progress as Progress
 from .plugins.specs import API_VERSION as API_VERSION

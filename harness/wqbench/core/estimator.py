@@ -32,7 +32,7 @@ class SklearnClassifier(Classifier):
         self._unseen[self._seen] = 0
         if len(self._seen) == 1:
             return
-        estimator = _seeded(self.estimator(examples), examples.seed)
+        estimator = seeded(self.estimator(examples), examples.seed)
         if self.calibrate or not hasattr(estimator, "predict_proba"):
             self._fitted = _fit_calibrated(estimator, examples.features, labels, examples.seed)
         else:
@@ -45,7 +45,8 @@ class SklearnClassifier(Classifier):
         return ClassProbabilities(probabilities)
 
 
-def _seeded(estimator: Any, seed: int) -> Any:
+def seeded(estimator: Any, seed: int) -> Any:
+    """The estimator, with the seed in each `random_state` that was left unset."""
     unset = [name for name, value in estimator.get_params().items() if value is None]
     return estimator.set_params(**{name: seed for name in unset if name.endswith("random_state")})
 

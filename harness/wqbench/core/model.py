@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from wqbench.core.arrays import Arrays, Floats, Ints
+from wqbench.core.copying import copy_model
 from wqbench.core.forecasts.base import Forecast
 from wqbench.core.forecasts.classes import ClassProbabilities
 from wqbench.core.series import Series
@@ -26,6 +27,13 @@ class Model(ABC, Generic[T]):
     pretrained: ClassVar[bool] = False
     """Whether it learned from outside data, which may include the test spans."""
 
+    shared_by_copies: ClassVar[tuple[str, ...]] = ()
+    """Attributes that copies share, such as a lock or a library's fitted model.
+
+    A model is copied before each fit and for the audit, so neither `fit` nor `predict` may change
+    such an object, though `fit` may make a new one.
+    """
+
     @abstractmethod
     def fit(self, training: T, /) -> None:
         """Learn from the training data."""
@@ -45,6 +53,12 @@ class Model(ABC, Generic[T]):
     def restore(self, training: T, state: Arrays, /) -> None:
         """Stand in for `fit`, given what `state` returned after a fit to the same data."""
         self.fit(training)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A copy that can be fitted or asked without changing this model."""
+        if of_another_base := getattr(super(), "__deepcopy__", None):
+            return of_another_base(memo)
+        return copy_model(self, self.shared_by_copies, memo)
 
 
 class Forecaster(Model[Past]):
