@@ -9,6 +9,7 @@ import pytest
 
 import wqbench
 from datasets.station_files import kenyan_file, vub_file
+from wqbench_datasets.catalogue import datasets
 from wqbench_datasets.stations import private, public
 
 
@@ -24,8 +25,8 @@ def test_real_exports_read_as_expected(shared):
     ("name", "dataset", "inputs"),
     [
         ("synthetic-paper", public.SyntheticPaper, []),
-        ("st-louis", public.StLouis, ["flow"]),
-        ("apalachicola", public.Apalachicola, ["rainfall"]),
+        ("st-louis", datasets.StLouis, ["flow"]),
+        ("apalachicola", datasets.Apalachicola, ["rainfall"]),
     ],
 )
 def test_public_datasets_match_their_hourly_copies(shared, monkeypatch, name, dataset, inputs):

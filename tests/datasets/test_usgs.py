@@ -112,8 +112,11 @@ def test_a_series_is_joined_to_the_one_that_it_replaced(service):
 def test_salinity_nitrate_and_chlorophyll_are_fetched(service):
     for code, value in {"00480": 21.5, "99133": 1.25, "32316": 8.5}.items():
         service.add(code, code, "2024-01-01", [value] * 24)
-    means = {column.source: column.mean for column in load().summary.columns}
+    series = load()
+    means = {column.source: column.mean for column in series.summary.columns}
     assert means == {"salinity 00480": 21.5, "nitrate 99133": 1.25, "chlorophyll 32316": 8.5}
+    standard = {"salinity": 21.5, "nitrate": 1.25, "chlorophyll": 8.5}
+    assert series.to_frame().mean().to_dict() == standard
 
 
 def test_daily_means_stand_in_where_water_quality_is_not_continuous(service):

@@ -5,8 +5,11 @@ import pytest
 
 import wqbench
 from wqbench.plugins.registry import BUILT_IN, discover
+from wqbench_datasets.catalogue.entries import read_catalogue
 
-NAMES = dict.fromkeys(p.spec.name for p in discover().plugins if p.package == BUILT_IN)
+# The catalogue's stations need downloads, and share one class that is checked on a small file.
+STATIONS = {entry.id for entry in read_catalogue()}
+NAMES = sorted({p.spec.name for p in discover().plugins if p.package == BUILT_IN} - STATIONS)
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +24,24 @@ def test_a_built_in_conforms(name):
     if all(finding.status == "skipped" for finding in findings):
         pytest.skip(findings[0].message)
     assert "passed" in {finding.status for finding in findings}
+
+
+@pytest.mark.parametrize(
+    ("version", "members", "message"),
+    [
+        ("1.0", ["synthetic"], "whole number"),
+        (1, [], "one or more"),
+        (1, "synthetic", "a list"),
+        (1, ["synthetic", "synthetic"], "twice"),
+        (1, ["synthetic", "st-luois"], "Did you mean 'st-louis'"),
+        (1, ["synthetic[lenght=900]"], "Did you mean 'length'"),
+        (1, ["stations-dev"], "is a suite"),
+    ],
+)
+def test_a_faulty_suite_is_told_what_to_change(version, members, message):
+    faulty = type("Faulty", (wqbench.Suite,), {"version": version, "datasets": lambda _: members})
+    with pytest.raises(wqbench.ContractError, match=message):
+        wqbench.check(faulty, in_process=True)
 
 
 def test_a_gauge_is_not_checked_without_its_number():

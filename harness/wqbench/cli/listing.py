@@ -1,6 +1,8 @@
 """`wqbench list` and `wqbench protocol`."""
 
 import json
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +14,7 @@ from wqbench.plugins.registry import Plugin, discover
 from wqbench.protocols import built_in
 
 KINDS = ("models", "datasets", "metrics", "protocols")
+MOST_FROM_ONE_MODULE = 10  # more datasets than this are a catalogue
 
 
 def list_plugins(
@@ -27,7 +30,8 @@ def list_plugins(
     plugins = [p for p in registry.plugins if wanted in (None, p.kind) or p.kind == "package"]
     if verify:
         plugins = [plugin.verified() for plugin in registry.rehearsed(plugins)]
-    rows = [_describe(plugin) for plugin in plugins]
+    catalogued = [] if wanted or as_json else _catalogued(plugins)
+    rows = [_describe(plugin) for plugin in plugins if plugin not in catalogued]
     rows += _protocols() if wanted in (None, "protocol") else []
     if as_json:
         typer.echo(json.dumps(rows, indent=1))
@@ -39,6 +43,20 @@ def list_plugins(
             if row["kind"] == title
         ]
         show_table(["Name", "Task", "Summary"], cells, f"{title.title()}s")
+        if title == "dataset" and catalogued:
+            names = ", ".join(plugin.spec.name for plugin in catalogued)
+            show_table(
+                ["Name"], [[names]], "More datasets, which `wqbench list datasets` describes"
+            )
+
+
+def _catalogued(plugins: Sequence[Plugin]) -> list[Plugin]:
+    """Datasets that come in such numbers that an overview gives only their names."""
+    by_module = defaultdict(list)
+    for plugin in plugins:
+        if plugin.kind == "dataset" and not plugin.problem:
+            by_module[plugin.spec.path.partition(":")[0]].append(plugin)
+    return [p for many in by_module.values() if len(many) > MOST_FROM_ONE_MODULE for p in many]
 
 
 def _describe(plugin: Plugin) -> dict[str, Any]:

@@ -1,4 +1,6 @@
-"""The checks of a dataset."""
+"""The checks of a dataset, and of a suite of them."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -6,8 +8,11 @@ from wqbench.api.conformance.base import Candidate, Check, NotApplicable
 from wqbench.core.errors import ContractError, InputError
 from wqbench.core.model import Forecaster
 from wqbench.core.series import Series
+from wqbench.core.suite import Suite
 from wqbench.core.table import Table
+from wqbench.data.loading import open_dataset
 from wqbench.fingerprint.keys import digest
+from wqbench.plugins.registry import discover
 from wqbench.protocols.options import Options
 from wqbench.tasks.making import make_task
 
@@ -70,9 +75,32 @@ def fits_a_run(candidate: Candidate) -> None:
     make_task(data, "quick", smallest)
 
 
+def has_a_version(candidate: Candidate) -> None:
+    version = candidate.make().version
+    if type(version) is not int or version < 1:
+        raise ContractError(f"`version` must be a whole number from 1 up, not {version!r}.")
+
+
+def members_resolve(candidate: Candidate) -> None:
+    """None is loaded, which could mean many downloads. Each can be checked under its own name."""
+    names = candidate.make().datasets()
+    if isinstance(names, str) or not isinstance(names, Sequence) or not names:
+        raise ContractError("`datasets` must return a list of one or more datasets' names.")
+    registry = discover()
+    for name in names:
+        if names.count(name) > 1:
+            raise ContractError(f"It lists '{name}' twice. Keep one.")
+        if isinstance(open_dataset(name, Options(), registry).dataset, Suite):
+            raise ContractError(f"'{name}' is a suite itself. List its datasets instead.")
+
+
 CHECKS = [
     Check("loading", loads, "`load` must work with the parameters given, by default none."),
     Check("names and readings", readings, "It must be possible to load it again."),
     Check("repeatability", repeatability, "It must be possible to load it twice."),
     Check("enough for a run", fits_a_run, "It must hold enough for at least one fold."),
+]
+SUITE_CHECKS = [
+    Check("version", has_a_version, "A suite must have a `version`."),
+    Check("members", members_resolve, "Each of its `datasets` must be one that --dataset takes."),
 ]

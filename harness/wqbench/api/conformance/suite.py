@@ -17,6 +17,7 @@ from wqbench.core.errors import ContractError, InputError
 from wqbench.core.metric import Metric
 from wqbench.core.model import Classifier, Forecaster
 from wqbench.core.notation import Choice, parse
+from wqbench.core.suite import Suite
 from wqbench.execution.workers.backends import Backend, Work, WorkFailed
 from wqbench.execution.workers.choosing import open_backend
 from wqbench.plugins.faults import located, require_methods
@@ -46,7 +47,7 @@ class LoadedPlugin(NamedTuple):
 
 
 def check(plugin: object, *, in_process: bool = False, timeout: float = TIMEOUT) -> list[Finding]:
-    """Check a model, dataset or metric, and raise `ContractError` with all that failed.
+    """Check a model, dataset, suite or metric, and raise `ContractError` with all that failed.
 
     `plugin` is a name, `name[key=value]`, `file.py:Class`, a class or an instance. Each check runs
     in a worker for up to `timeout` seconds, or else `in_process`, for a debugger.
@@ -122,23 +123,25 @@ def _given(plugin: object) -> LoadedPlugin:
     return LoadedPlugin(type(plugin).__name__, type(plugin), None, partial(copy.deepcopy, plugin))
 
 
-def _suite(loaded: LoadedPlugin) -> tuple[list[Check], str | None]:
+def _checks_of(loaded: LoadedPlugin) -> tuple[list[Check], str | None]:
     """The checks that apply, and the task."""
     cls = loaded.cls
     if issubclass(cls, Forecaster | Classifier):
         return models.CHECKS, "forecasting" if issubclass(cls, Forecaster) else "classification"
     if issubclass(cls, Dataset):
         return datasets.CHECKS, loaded.task
+    if issubclass(cls, Suite):
+        return datasets.SUITE_CHECKS, loaded.task
     if issubclass(cls, Metric):
         of_classes = "ClassCases" in str(cls.per_case.__annotations__)
         return metrics.CHECKS, loaded.task or ("classification" if of_classes else "forecasting")
     raise InputError(
-        f"{cls.__name__} must subclass wqbench.Forecaster, Classifier, Dataset or Metric."
+        f"{cls.__name__} must subclass wqbench.Forecaster, Classifier, Dataset, Suite or Metric."
     )
 
 
 def _findings(loaded: LoadedPlugin, backend: Backend) -> Iterator[Finding]:
-    checks, task = _suite(loaded)
+    checks, task = _checks_of(loaded)
     with tempfile.TemporaryDirectory() as folder:
         candidate = Candidate(loaded.make, task, Path(folder))
         attempt = partial(_attempt, loaded.name, candidate, backend)

@@ -7,13 +7,14 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import partial
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
-from wqbench import InputError
+from wqbench import InputError, suggest
 
 MOST_BYTES = 1_000_000_000
 MOST_FILES = 20_000
@@ -58,6 +59,18 @@ def unpacked(paths: Sequence[Path], origin: str) -> Iterator[list[File]]:
         require_within(origin, sum(file.size for file in files), MOST_BYTES)
         unpacker = _Unpacker(origin, stack, alone=len(files) == 1)
         yield [inner for file in files for inner in unpacker.contents(file)]
+
+
+def matching(files: Sequence[File], patterns: Sequence[str], origin: str) -> list[File]:
+    """Those whose name ends in a match of some pattern, such as `*.csv` or `2021/*.csv`."""
+    wanted = set()
+    for pattern in patterns:
+        found = {file for file in files if fnmatch(f"/{file.name}".lower(), f"*/{pattern}".lower())}
+        if not found:
+            advice = suggest(pattern, [file.name for file in files])
+            raise InputError(f"{origin} has no file like '{pattern}'. {advice}")
+        wanted |= found
+    return [file for file in files if file in wanted]
 
 
 def _binary(path: Path) -> IO[bytes]:

@@ -1,6 +1,7 @@
 """Files, folders and DataFrames to sheets."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -13,7 +14,7 @@ import pyarrow as pa
 from wqbench import InputError
 from wqbench_datasets.reading.cells import as_cells
 from wqbench_datasets.reading.delimited import HEAD_LINES, read_text
-from wqbench_datasets.reading.files import DAMAGE, ZIP, File, require_within, unpacked
+from wqbench_datasets.reading.files import DAMAGE, ZIP, File, matching, require_within, unpacked
 from wqbench_datasets.reading.header import find_header
 from wqbench_datasets.reading.sections import split
 from wqbench_datasets.reading.sheet import Sheet, distinct, join
@@ -39,14 +40,18 @@ def read_sheet(source: Source) -> Sheet:
     return replace(sheet, notes=(*sheet.notes, *others))
 
 
-def read_sheets(source: Source) -> list[Sheet]:
-    """Every table in the source: one per file, worksheet and change of header. Never none."""
+def read_sheets(source: Source, patterns: Sequence[str] | None = None) -> list[Sheet]:
+    """Every table in the source: one per file, worksheet and change of header. Never none.
+
+    With `patterns`, only the files whose names match one are read.
+    """
     origin = describe(source)
     if isinstance(source, pd.DataFrame):
         found = [(origin, _from_frame(source, origin))]
     else:
         with unpacked(_paths(source), origin) as files:
-            found = [(file.name, _from_file(file)) for file in files]
+            wanted = matching(files, patterns, origin) if patterns else files
+            found = [(file.name, _from_file(file)) for file in wanted]
     sheets = [sheet for _, sheets in found for sheet in sheets]
     if not sheets:
         raise InputError(

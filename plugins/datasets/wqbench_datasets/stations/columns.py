@@ -1,7 +1,7 @@
 """A sheet's columns as readings: recognised, masked and converted."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from wqbench_datasets.reading.sheet import Sheet
 from wqbench_datasets.reading.words import split_at_capitals, words
 from wqbench_datasets.stations import flags
 from wqbench_datasets.stations.names import HOLDS_THE_FUTURE, HOUSEKEEPING, Rule, Unit, recognise
+from wqbench_datasets.stations.overrides import Overrides
 
 Mask = Callable[[str, Numbers], Numbers]
 """A source's own masking, given a variable's name and its readings in the file's unit."""
@@ -52,14 +53,15 @@ class Column:
 
 
 def read_columns(
-    sheet: Sheet,
-    dialects: Dialects,
-    meanings: Mapping[str, str] | None = None,
-    mask: Mask | None = None,
+    sheet: Sheet, dialects: Dialects, overrides: Overrides | None = None, mask: Mask | None = None
 ) -> list[Column]:
-    """The numeric ones. `meanings` are the user's word on what they are."""
-    said = {sheet.find(source): meaning for source, meaning in (meanings or {}).items()}
+    """The numeric ones."""
+    overrides = overrides or Overrides()
+    said = {sheet.find(name): meaning for name, meaning in (overrides.columns or {}).items()}
+    rejected = {sheet.find(name): grades for name, grades in (overrides.reject or {}).items()}
+    missing = {sheet.find(name): codes for name, codes in (overrides.missing or {}).items()}
     graded = {f: g for f, g in flags.find_flags(sheet, dialects).items() if f not in said}
+    graded = dict.fromkeys(rejected, sheet.names) | graded  # any column may serve as a flag of all
     columns = []
     for name in (name for name in sheet.names if name not in graded):
         numbers, told = sheet.numbers(name), said.get(name)
@@ -68,10 +70,10 @@ def read_columns(
         rule = _rule_told(told) if told else recognise(heading)
         if not (numbers.is_numeric or told or (rule and numbers.n)):
             continue
-        if fills := dialects.fills(name):
+        if fills := [*dialects.fills(name), *missing.get(name, ())]:
             numbers = numbers.without(np.isin(numbers.values, fills), "sentinel")
         for flag in (flag for flag in graded if name in graded[flag]):
-            numbers = flags.graded_by(sheet.cells[flag], numbers, dialects)
+            numbers = flags.graded_by(sheet.cells[flag], numbers, dialects, rejected.get(flag, ()))
         column = _unknown(sheet, name, heading, numbers, told)
         if rule and (told or not _is_another_quantity(rule, heading, stated, numbers)):
             column = replace(column, numbers=mask(rule.variable, numbers) if mask else numbers)

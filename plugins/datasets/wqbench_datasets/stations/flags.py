@@ -1,6 +1,7 @@
 """Columns in which a provider grades its readings, and what the grades do to those."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -57,7 +58,9 @@ def find_flags(sheet: Sheet, dialects: Dialects) -> dict[str, list[str]]:
     return graded
 
 
-def graded_by(flag: pd.Series, numbers: Numbers, dialects: Dialects) -> Numbers:
+def graded_by(
+    flag: pd.Series, numbers: Numbers, dialects: Dialects, also_rejected: Sequence[str]
+) -> Numbers:
     """Without the readings that the flag rejects, and with those that it censors counted."""
     rules = [rule for rule in dialects.flags if re.search(rule.heading, _plain(str(flag.name)))]
     codes, found = pd.factorize(flag, use_na_sentinel=False)
@@ -67,7 +70,8 @@ def graded_by(flag: pd.Series, numbers: Numbers, dialects: Dialects) -> Numbers:
         pattern = re.compile("|".join(patterns), re.IGNORECASE)
         return np.array([bool(pattern.fullmatch(grade)) for grade in grades], bool)[codes]
 
-    numbers = numbers.without(rows(REJECTS, *(r.rejects for r in rules)), "rejected by flag")
+    rejects = [REJECTS, *(rule.rejects for rule in rules), *map(re.escape, also_rejected)]
+    numbers = numbers.without(rows(*rejects), "rejected by flag")
     censored = numbers.values[rows(CENSORS, *(rule.censors for rule in rules))]
     return replace(numbers, censored=max(numbers.censored, int(np.isfinite(censored).sum())))
 

@@ -17,13 +17,17 @@ Bound = Annotated[
     float | None, BeforeValidator(lambda x: None if str(x).lower() in NO_BOUND else x)
 ]
 Bounds = tuple[Bound, Bound]
+Period = tuple[str, str]
 
 
 @dataclass(kw_only=True)
 class Overrides:
     """`columns` maps a source column to a variable; `roles` and `bounds` are a variable's.
 
-    Only the rows within `span`, a first and a last time, are used.
+    Of a folder or an archive, only the `files` that match these patterns are read. Times are moved
+    by `shift`; then only the rows within `span`, a first and a last time, are used, but for the
+    periods to `exclude`. `reject` maps a flag column to the grades that drop a reading, and
+    `missing` a column to the numbers that stand for none. Naming `variables` leaves out the rest.
     """
 
     step: str | None = None
@@ -34,7 +38,13 @@ class Overrides:
     columns: dict[str, str] | None = None
     roles: dict[str, Role] | None = None
     bounds: dict[str, Bounds] | None = None
-    span: tuple[str, str] | None = None
+    span: Period | None = None
+    exclude: list[Period] | None = None
+    shift: str | None = None
+    files: list[str] | None = None
+    reject: dict[str, list[str]] | None = None
+    missing: dict[str, list[float]] | None = None
+    variables: list[str] | None = None
 
 
 def read_overrides(path: Path, options: Overrides) -> tuple[Path, Overrides]:

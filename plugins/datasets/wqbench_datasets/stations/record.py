@@ -1,6 +1,6 @@
 """A station's readings as read: after masking, before resampling."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
@@ -12,7 +12,14 @@ from wqbench_datasets.reading.sources import Source
 from wqbench_datasets.stations.columns import Column, Mask, read_columns, within_bounds
 from wqbench_datasets.stations.overrides import Bounds, Overrides, Role
 from wqbench_datasets.stations.rival_columns import choose
-from wqbench_datasets.stations.rows import Rows, read_rows, within, without_misdated
+from wqbench_datasets.stations.rows import (
+    Rows,
+    outside,
+    read_rows,
+    shifted,
+    within,
+    without_misdated,
+)
 from wqbench_datasets.stations.station_labels import of_station, with_stations
 from wqbench_datasets.stations.times.date_order import Times
 
@@ -49,9 +56,11 @@ class Record:
 
 def read_record(source: Source, overrides: Overrides, mask: Mask | None = None) -> Record:
     rows = of_station(with_stations(read_rows(source, overrides)), overrides.station)
-    rows = within(without_misdated(rows), overrides.span)
-    columns = read_columns(rows.sheet, rows.dialects, overrides.columns, mask)
+    rows = shifted(without_misdated(rows), overrides.shift)
+    rows = outside(within(rows, overrides.span), overrides.exclude)
+    columns = read_columns(rows.sheet, rows.dialects, overrides, mask)
     columns, choices = choose(columns, rows.clock.times)
+    columns = _only(columns, overrides.variables)
     columns = _with_roles(_with_bounds(columns, overrides.bounds or {}), overrides.roles or {})
     columns, repeats = _without_repeats(rows, columns)
     clock = rows.clock
@@ -67,14 +76,19 @@ def read_record(source: Source, overrides: Overrides, mask: Mask | None = None) 
     return Record(rows.sheet.origin, clock.times, columns, summary, overrides.step)
 
 
-def _named(columns: list[Column], name: str, what: str) -> Column:
+def _named(columns: list[Column], name: str, purpose: str) -> Column:
     """The column that the user means, by its variable or else by its heading."""
     named = {column.source.casefold(): column for column in columns}
     named |= {column.variable.name.casefold(): column for column in columns}
     if name.casefold() not in named:
         advice = suggest(name, [column.variable.name for column in columns])
-        raise InputError(f"The data has no variable '{name}' to give {what}. {advice}")
+        raise InputError(f"The data has no variable '{name}' to {purpose}. {advice}")
     return named[name.casefold()]
+
+
+def _only(columns: list[Column], variables: Sequence[str] | None) -> list[Column]:
+    wanted = {_named(columns, name, "keep") for name in variables or ()}
+    return [column for column in columns if column in wanted or not wanted]
 
 
 def _with_bounds(columns: list[Column], told: Mapping[str, Bounds]) -> list[Column]:
@@ -83,14 +97,14 @@ def _with_bounds(columns: list[Column], told: Mapping[str, Bounds]) -> list[Colu
         bounds = (-inf if low is None else low, inf if high is None else high)
         if not bounds[0] < bounds[1]:
             raise InputError(f"The bounds of '{name}' must be a low number and a higher one.")
-        column = _named(columns, name, "bounds")
+        column = _named(columns, name, "give bounds")
         bounded[column] = within_bounds(column, bounds)
     return [bounded.get(column, column) for column in columns]
 
 
 def _with_roles(columns: list[Column], told: Mapping[str, Role]) -> list[Column]:
     """Without a water-quality variable, unknown readings are the targets, or else the inputs."""
-    given = {_named(columns, name, "a role"): role for name, role in told.items()}
+    given = {_named(columns, name, "give a role"): role for name, role in told.items()}
     roles = {column: column.variable.role for column in columns} | given
     for column in columns:
         if column.holds_the_future and roles[column] == "input":

@@ -1,6 +1,7 @@
 """The rows of a source that have a time."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import groupby
@@ -20,11 +21,13 @@ from wqbench_datasets.reading.sources import Source, describe, read_sheets
 from wqbench_datasets.stations.file_names import with_values_named
 from wqbench_datasets.stations.flags import with_marks_named
 from wqbench_datasets.stations.long_tables import by_parameter
-from wqbench_datasets.stations.overrides import Overrides
+from wqbench_datasets.stations.overrides import Overrides, Period
 from wqbench_datasets.stations.times import faults, zones
 from wqbench_datasets.stations.times.clock import Clock, read_clock
 from wqbench_datasets.stations.times.time_columns import TimeColumn, find_time_column
 from wqbench_datasets.stations.unit_columns import with_units
+
+SECONDS_IN = {"s": 1, "min": 60, "h": 3600, "d": 86_400}
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +76,7 @@ class TimedSheet(NamedTuple):
 
 
 def read_rows(source: Source, overrides: Overrides) -> Rows:
-    sheets, dialects = _in_columns(read_sheets(source))
+    sheets, dialects = _in_columns(read_sheets(source, overrides.files))
     timed, untimed = _timed_sheets(sheets, dialects, overrides.time_column)
     if not timed:
         raise InputError(
@@ -205,20 +208,46 @@ def without_misdated(rows: Rows) -> Rows:
     )
 
 
-def within(rows: Rows, span: tuple[str, str] | None) -> Rows:
-    """The span is on the grid's clock. If it ends with a date, it includes that day."""
+def shifted(rows: Rows, shift: str | None) -> Rows:
+    if shift is None:
+        return rows
+    if not (found := re.fullmatch(r"([-+]?\d{1,4}) ?(s|min|h|d)", shift.strip())):
+        raise InputError(f"Cannot read the shift '{shift}'. Write it like 1h, -15min, 30s or 1d.")
+    times = rows.clock.times + np.timedelta64(int(found[1]) * SECONDS_IN[found[2]], "s")
+    moved = replace(rows, clock=replace(rows.clock, times=times))
+    return moved.noting(f"Every time is moved by {shift}.")
+
+
+def within(rows: Rows, span: Period | None) -> Rows:
     if span is None:
         return rows
-    first, last = map(_moment, span)
-    last += np.timedelta64(0 if ":" in span[1] else 86_399, "s")
-    kept = (rows.clock.times >= first) & (rows.clock.times <= last)
+    kept = _during(rows, span)
     if not kept.any():
         raise InputError(f"{rows.sheet.origin} has no row from {span[0]} to {span[1]}.")
     return rows.take(kept)
 
 
+def outside(rows: Rows, periods: Sequence[Period] | None) -> Rows:
+    if not periods:
+        return rows
+    excluded = np.any([_during(rows, period) for period in periods], axis=0)
+    if excluded.all():
+        raise InputError(f"The periods to exclude cover all of {rows.sheet.origin}. Shorten them.")
+    note = f"Rows in the excluded periods are left out: {excluded.sum():,}."
+    return rows.take(~excluded).noting(note)
+
+
+def _during(rows: Rows, period: Period) -> Bools:
+    """A period is on the grid's clock. If it ends with a date, it includes that day."""
+    first, last = map(_moment, period)
+    last += np.timedelta64(0 if ":" in period[1] else 86_399, "s")
+    if last < first:
+        raise InputError(f"{period[0]} is after {period[1]}. Write the earlier time first.")
+    return (rows.clock.times >= first) & (rows.clock.times <= last)
+
+
 def _moment(text: str) -> np.datetime64:
     moment = pd.to_datetime(text, format="ISO8601", errors="coerce")
     if pd.isna(moment) or moment.tz or not re.match(ISO_START, text):
-        raise InputError(f"Cannot read '{text}' in the span. Write 2021-03-20 or 2021-03-20 14:00.")
+        raise InputError(f"Cannot read the time '{text}'. Write 2021-03-20 or 2021-03-20 14:00.")
     return moment.to_datetime64()
