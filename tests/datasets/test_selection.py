@@ -9,7 +9,7 @@ from datasets.station_files import column, hourly, notes, readings, write
 from wqbench import InputError
 from wqbench_datasets.stations.file import StationFile
 
-FOUR_HOURS = hourly("time,ph,temp", "7.1,10", "7.2,11", "7.3,12", "7.4,13")
+FOUR_HOURS = hourly("ph,temp", "7.1,10", "7.2,11", "7.3,12", "7.4,13")
 
 
 def load(text, overrides, data="station.csv"):
@@ -19,9 +19,9 @@ def load(text, overrides, data="station.csv"):
 
 def test_files_chooses_members_of_an_archive_by_the_end_of_their_path():
     with ZipFile("sites.zip", "w") as archive:
-        archive.writestr("export/Mill_1.csv", hourly("time,ph", 7.1, 7.2))
-        archive.writestr("export/Mill_2.csv", hourly("time,ph", 7.3, 7.4, start="2021-03-20 02:00"))
-        archive.writestr("export/Windmill_1.csv", hourly("time,ph", 9, 9))
+        archive.writestr("export/Mill_1.csv", hourly("ph", 7.1, 7.2))
+        archive.writestr("export/Mill_2.csv", hourly("ph", 7.3, 7.4, start="2021-03-20 02:00"))
+        archive.writestr("export/Windmill_1.csv", hourly("ph", 9, 9))
     assert list(load("", "files: [mill_*.csv]", "sites.zip").values[:, 0]) == [7.1, 7.2, 7.3, 7.4]
 
 
@@ -38,12 +38,12 @@ def test_the_span_is_on_the_shifted_clock():
 
 
 def test_an_excluded_period_is_a_gap():
-    series = load(FOUR_HOURS, "exclude: [[2021-03-20 01:00, 2021-03-20 02:00]]")
+    series = load(FOUR_HOURS, "step: 1h\nexclude: [[2021-03-20 01:00, 2021-03-20 02:00]]")
     assert series.to_frame()["ph"].fillna(0).tolist() == [7.1, 0, 0, 7.4]
 
 
 def test_a_rejected_grade_drops_only_the_reading_that_it_grades():
-    text = hourly("time,ph,ph_qual,temp", "7.1,,10", "7.2,1,11", "7.3,11,12", "7.4,,13")
+    text = hourly("ph,ph_qual,temp", "7.1,,10", "7.2,1,11", "7.3,11,12", "7.4,,13")
     series = load(text, "reject: {ph_qual: [1]}")
     assert series.to_frame()["ph"].fillna(0).tolist() == [7.1, 0, 7.3, 7.4]
     assert list(readings(series, "temperature")) == [10, 11, 12, 13]
@@ -51,13 +51,13 @@ def test_a_rejected_grade_drops_only_the_reading_that_it_grades():
 
 
 def test_any_other_column_rejects_its_whole_row():
-    text = hourly("time,ph,temp,how", "7.1,10,read", "7.2,11,Filled (lin.)", "7.3,12,read")
-    series = load(text, "reject: {how: [filled (lin.)]}")
+    text = hourly("ph,temp,how", "7.1,10,read", "7.2,11,Filled (lin.)", "7.3,12,read")
+    series = load(text, "step: 1h\nreject: {how: [filled (lin.)]}")
     assert series.to_frame().fillna(0).to_numpy().tolist() == [[7.1, 10], [0, 0], [7.3, 12]]
 
 
 def test_a_missing_code_is_in_the_unit_of_the_file_and_in_one_column():
-    text = hourly("time,Temp (F),turbidity", "50,0", "0,0", "59,1")
+    text = hourly("Temp (F),turbidity", "50,0", "0,0", "59,1")
     series = load(text, "missing: {Temp (F): [0]}")
     assert series.to_frame().fillna(-1).to_numpy().tolist() == [[0, 10], [0, -1], [1, 15]]
 

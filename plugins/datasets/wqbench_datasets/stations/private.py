@@ -33,7 +33,7 @@ FILLED = (
 class PrivateStation(StationFile):
     """`data` is the file or its folder; without it, WQBENCH_DATA_DIR is searched."""
 
-    files: ClassVar[tuple[str, ...]]
+    file_names: ClassVar[tuple[str, ...]]
 
     def load(self) -> Series:
         series = super().load()
@@ -51,11 +51,11 @@ class PrivateStation(StationFile):
         if isinstance(self.data, pd.DataFrame | list) or (self.data and not self.data.is_dir()):
             return self.data
         folder = self.data or data_dir()
-        for name in self.files:
+        for name in self.file_names:
             if folder and (folder / name).is_file():
                 return folder / name
         raise InputError(
-            f"This data is not public. Ask {AUTHORS}, for {' or '.join(self.files)}; then give "
+            f"This data is not public. Ask {AUTHORS}, for {' or '.join(self.file_names)}; then give "
             "its path with --data, or put it in the folder that WQBENCH_DATA_DIR names."
         )
 
@@ -70,14 +70,14 @@ class PrivateStation(StationFile):
 
 @dataclass
 class Vub(PrivateStation):
-    files = ("cleaned_VUB_Belgian_Data.csv",)
+    file_names = ("cleaned_VUB_Belgian_Data.csv",)
     credit = f"Vrije Universiteit Brussel's Smart Water network, by way of {AUTHORS}. Not public."
 
 
 @dataclass
 class Kenya(PrivateStation):
     # The raw file comes first: gaps in the cleaned one were filled from later readings.
-    files = ("station_861513064190226.csv", "cleaned_station_861513064190226.csv")
+    file_names = ("station_861513064190226.csv", "cleaned_station_861513064190226.csv")
     credit = f"A river station in Kenya, by way of {AUTHORS}. Not public."
 
 
