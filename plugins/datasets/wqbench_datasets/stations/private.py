@@ -55,8 +55,8 @@ class PrivateStation(StationFile):
             if folder and (folder / name).is_file():
                 return folder / name
         raise InputError(
-            f"This data is not public. Ask {AUTHORS}, for {' or '.join(self.file_names)}; then give "
-            "its path with --data, or put it in the folder that WQBENCH_DATA_DIR names."
+            f"This data is not public. Ask {AUTHORS}, for {' or '.join(self.file_names)}; then "
+            "give its path with --data, or put it in the folder that WQBENCH_DATA_DIR names."
         )
 
     def _mask(self, variable: str, numbers: Numbers) -> Numbers:
