@@ -8,7 +8,6 @@ from wqbench.api.conformance.base import Candidate, Check, NotApplicable
 from wqbench.core.errors import ContractError, InputError
 from wqbench.core.model import Forecaster
 from wqbench.core.series import Series
-from wqbench.core.suite import Suite
 from wqbench.core.table import Table
 from wqbench.data.loading import open_dataset
 from wqbench.fingerprint.keys import digest
@@ -90,8 +89,7 @@ def members_resolve(candidate: Candidate) -> None:
     for name in names:
         if names.count(name) > 1:
             raise ContractError(f"It lists '{name}' twice. Keep one.")
-        if isinstance(open_dataset(name, Options(), registry).dataset, Suite):
-            raise ContractError(f"'{name}' is a suite itself. List its datasets instead.")
+        open_dataset(name, Options(), registry)
 
 
 CHECKS = [
