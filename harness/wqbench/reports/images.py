@@ -15,7 +15,7 @@ def write_images(
     """Returns the file name and the caption of each."""
     named = {FIGURE_FILES[figure.title]: figure for figure in drawn.in_order}
     still = {name: figure.still(drawn.picked) for name, figure in named.items() if name in only}
-    specs = {name: image_spec(*parts) for name, parts in still.items() if parts[0]["vconcat"]}
+    specs = {name: image_spec(drawing) for name, drawing in still.items() if drawing}
     images = stored_svgs(list(specs.values()))
     write_own({folder / name: image for name, image in zip(specs, images, strict=True)})
     return [(name, named[name].caption) for name in specs]

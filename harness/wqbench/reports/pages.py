@@ -10,7 +10,14 @@ from wqbench.reports.figures import figures
 from wqbench.reports.images import write_images
 from wqbench.results.own_files import require_replaceable, write_own
 from wqbench.results.results import RunResults
-from wqbench.results.run_folder import DRAWN, FIGURES, LIBRARY, PAGES, station_folders
+from wqbench.results.run_folder import (
+    DRAWN,
+    FIGURES,
+    LIBRARY,
+    PAGES,
+    places_of_stations,
+    remove_files,
+)
 
 
 def write_pages(results: RunResults, folder: Path) -> str:
@@ -18,13 +25,12 @@ def write_pages(results: RunResults, folder: Path) -> str:
 
     What needs no charts comes first, so that no trouble with those can cost it.
     """
-    places = {k: v for k, v in station_folders(results.record).items() if k in results.stations}
+    places = places_of_stations(results)
     require_replaceable(folder / name for name in (*PAGES, *DRAWN))
     require_replaceable(folder / place / name for place in places.values() for name in PAGES)
     contents = Contents.of(results)
     _write_texts(contents, folder, places)
-    for name in DRAWN:
-        (folder / name).unlink(missing_ok=True)
+    remove_files(DRAWN, folder)
     charts = html.charts_of(lambda: figures(results))
     write_own({folder / "report.html": html.report(contents, charts, places)})
     if places:

@@ -20,7 +20,6 @@ from wqbench.reports.drawing import bundle_script, svgs_of
 from wqbench.results.own_files import write_own
 
 Chart = dict[str, Any]
-Keep = Callable[[pd.DataFrame], pd.DataFrame]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow.
 BLUE, VERMILION, GREEN = "#0072b2", "#d55e00", "#009e73"
@@ -111,11 +110,11 @@ def to_json(charts: Any, encode: Callable[[pd.DataFrame], Any]) -> str:
     return json.dumps(charts, default=encode, allow_nan=False)
 
 
-def image_spec(drawing: Chart, keep: Keep = lambda rows: rows) -> str:
-    """The chart as JSON, with the rows that `keep` returns."""
+def image_spec(drawing: Chart) -> str:
+    """The chart as JSON, with its data."""
 
     def inline(table: pd.DataFrame) -> Chart:
-        return {"values": json.loads(for_drawing(keep(table)).to_json(orient="records"))}
+        return {"values": json.loads(for_drawing(table).to_json(orient="records"))}
 
     return to_json({"config": CONFIG, "padding": 12} | drawing, inline)
 

@@ -79,7 +79,7 @@ def require_room_for_run(folder: Path, inputs: Sequence[Path] = ()) -> None:
 
 def write_run(results: RunResults, folder: Path, inputs: Sequence[Path] = ()) -> None:
     """Write the tables, the logs and the record. An earlier run's pages and other files go."""
-    places = {k: v for k, v in station_folders(results.record).items() if k in results.stations}
+    places = places_of_stations(results)
     for place in ("", *places.values()):
         require_room_for_run(folder / place, inputs)
     texts = _texts_of(results)
@@ -122,7 +122,12 @@ def _require_room_for(texts: Mapping[str, str], folder: Path, inputs: Sequence[P
 def _replace_run(texts: Mapping[str, str], folder: Path, inputs: Sequence[Path]) -> None:
     stale = (_earlier_files(folder, inputs) - texts.keys()) | {*PAGES, *DRAWN}
     write_together({folder / name: text for name, text in texts.items()})
-    for name in stale:
+    remove_files(stale, folder)
+
+
+def remove_files(names: Iterable[str], folder: Path) -> None:
+    """Only for files that are known to be wqbench's own, if they exist."""
+    for name in names:
         with suppress(FileNotFoundError, NotADirectoryError):
             (folder / name).unlink()
 
@@ -152,6 +157,12 @@ def read_run(folder: Path) -> RunResults:
     places = {name: folder / place for name, place in station_folders(record).items()}
     stations = {name: place for name, place in places.items() if (place / "run.json").is_file()}
     return RunResults(record, board, scores, comparisons, found, logs, StoredStations(stations))
+
+
+def places_of_stations(results: RunResults) -> dict[str, str]:
+    """The `station_folders` of the stations whose own results are at hand."""
+    places = station_folders(results.record)
+    return {name: place for name, place in places.items() if name in results.stations}
 
 
 def station_folders(record: dict[str, Any]) -> dict[str, str]:
@@ -191,8 +202,7 @@ def _remove_run(folder: Path, inputs: Sequence[Path]) -> None:
     """Remove a station that the new run lacks, unless the user has something there."""
     with suppress(InputError, OSError):
         require_room_for_run(folder, inputs)
-        for name in {*_earlier_files(folder, inputs), *FILES, *DRAWN}:
-            (folder / name).unlink(missing_ok=True)
+        remove_files({*_earlier_files(folder, inputs), *FILES, *DRAWN}, folder)
         for emptied in (*folder.iterdir(), folder):
             emptied.rmdir()
 

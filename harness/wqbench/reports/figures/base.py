@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from wqbench.reports.vega import GREY, PALETTE, Chart, Keep, layer
+from wqbench.reports.vega import GREY, PALETTE, Chart, layer
 from wqbench.results.results import RunResults
 
 STATIC_WIDTH = 620
@@ -20,13 +20,15 @@ PICKED = "indexof(picked, datum.model) >= 0"
 class Panel:
     """Charts one above the other. They draw only the rows that agree with `about`.
 
-    A panel that is `per_model` is repeated for each picked model.
+    A panel that is `per_model` is repeated for each picked model. One that has less room than its
+    `least_width`, in pixels, scrolls sideways.
     """
 
     charts: Sequence[Chart]
     title: str = ""
     about: dict[str, Any] = field(default_factory=dict)
     per_model: bool = False
+    least_width: int = 0
 
 
 @dataclass(frozen=True)
@@ -47,34 +49,46 @@ class Figure:
         several = len(self.panels) != 1 or self.panels[0].per_model
         return several or self.panel_width == FULL_WIDTH
 
-    def still(self, picked: Sequence[str]) -> tuple[Chart, Keep]:
-        """The chart for an image file, and which rows of its tables it draws.
+    def still(self, picked: Sequence[str]) -> Chart | None:
+        """The chart for an image file, or None with nothing to show.
 
         It shows the first of each choice, and of panels per model only the first model's.
         """
         state = {name: next(iter(values)) for name, values in self.choices.items()}
-        panels = [panel for panel in self.panels if panel.about.items() <= state.items()]
         labels = [f"{name}: {values[state[name]]}" for name, values in self.choices.items()]
-        if any(panel.per_model for panel in panels):
+        if any(panel.per_model for panel in self.panels):
             state["model"] = picked[0]
             labels.insert(0, picked[0])
-
-        def keep(rows: pd.DataFrame) -> pd.DataFrame:
-            for name in state.keys() & set(rows):
-                rows = rows[rows[name] == state[name]]
-            return rows
-
         charts: list[Chart] = []
-        for panel in panels:
-            filled = [chart for chart in panel.charts if len(keep(chart["data"]))]
-            heading = {"title": {"text": panel.title, "fontSize": 11}} if panel.title else {}
-            charts += [first | heading for first in filled[:1]] + filled[1:]
+        for panel in self.panels:
+            if (panel.about | state) == (state | panel.about):  # they agree where both speak
+                charts += _still_panel(panel, state | panel.about)
         drawing = {
             "title": {"text": self.title, "subtitle": " · ".join(labels), "offset": 10},
             "params": [{"name": "picked", "value": picked}, {"name": "room", "value": 900}],
-            "vconcat": [chart | {"width": STATIC_WIDTH} for chart in charts],
+            "vconcat": charts,
         }
-        return drawing, keep
+        return drawing if charts else None
+
+
+def _still_panel(panel: Panel, state: dict[str, Any]) -> list[Chart]:
+    def narrowed(part: Chart) -> Chart:
+        if "data" not in part:
+            return part
+        rows = part["data"]
+        for name in state.keys() & set(rows):
+            rows = rows[rows[name] == state[name]]
+        return part | {"data": rows}
+
+    width = max(STATIC_WIDTH, panel.least_width)
+    charts = [
+        chart | {"layer": list(map(narrowed, chart["layer"])), "width": width}
+        for chart in map(narrowed, panel.charts)
+        if len(chart["data"])
+    ]
+    if charts and panel.title:
+        charts[0]["title"] = {"text": panel.title, "fontSize": 11}
+    return charts
 
 
 def scored(results: RunResults) -> pd.DataFrame:

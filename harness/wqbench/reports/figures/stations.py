@@ -8,8 +8,8 @@ from wqbench.reports.tables import MISSING, percent, shown
 from wqbench.reports.vega import BLUE, INK, VERMILION, chart, layer, tips
 from wqbench.results.results import RunResults
 
-ROOM_FOR_A_NUMBER = 34
-"""The page's pixels for each station, with its share of those that the models' names take."""
+COLUMN_WIDTH = 26
+NAMES_WIDTH = 200
 DARK = 0.7
 """Beyond this share of the strongest colour, a number is white."""
 
@@ -40,13 +40,12 @@ def heat_map(results: RunResults) -> Figure | None:
     colour = {"field": "shade", "type": "quantitative", "scale": shades, "legend": None}
     ink = {"condition": {"test": f"abs(datum.shade) > {DARK}", "value": "white"}, "value": INK}
     tooltip = tips(station="", model="", skill="")
-    fits = f"room >= {ROOM_FOR_A_NUMBER * len(stations)} || datum.text == '{MISSING}'"
     outline = {"filled": False, "stroke": INK, "strokeWidth": 1.5}
     drawing = chart(
         cells,
         layer("rect", {"stroke": "white"}, color=colour, tooltip=tooltip),
         layer("rect", outline, where="datum.leads"),
-        layer("text", {"fontSize": 10}, where=fits, text={"field": "text"}, color=ink),
+        layer("text", {"fontSize": 10}, text={"field": "text"}, color=ink, tooltip=tooltip),
         height=ROW_HEIGHT * len(labels),
         x=names("station", stations, labelAngle=-60, orient="top"),
         y=names("model", labels),
@@ -57,7 +56,8 @@ def heat_map(results: RunResults) -> Figure | None:
     )
     if len(board) > MOST_ROWS:
         caption += f" Only the best {MOST_ROWS} are shown."
-    return Figure("Skill at each station", caption, [Panel([drawing])], panel_width=FULL_WIDTH)
+    panel = Panel([drawing], least_width=NAMES_WIDTH + COLUMN_WIDTH * len(stations))
+    return Figure("Skill at each station", caption, [panel], panel_width=FULL_WIDTH)
 
 
 def _order_of_appearance(values: pd.Series) -> pd.Series:

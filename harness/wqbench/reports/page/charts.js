@@ -21,12 +21,13 @@ function rows(table, state) {
 
 async function drawPanel(element, panel, state, title) {
   if (state.model || panel.title) add(element, "h4", state.model ?? panel.title);
+  if (panel.least_width) element.style.overflowX = "auto";
   if (state.model) add(element.firstChild, "small", panel.title);
   for (const chart of panel.charts) {
     const used = [chart, ...chart.layer].flatMap((part) => part.data?.name ?? []);
     const datasets = Object.fromEntries(used.map((name) => [name, rows(tables[name], state)]));
     if (!datasets[chart.data.name].length) continue;
-    const width = element.clientWidth;
+    const width = Math.max(element.clientWidth, panel.least_width);
     const params = [{ name: "picked", value: page.picked }, { name: "room", value: width }];
     const spec = { ...chart, datasets, params, width, autosize: { type: "fit-x", contains: "padding" } };
     const holder = Object.assign(add(element, "div"), { role: "img", ariaLabel: title });
