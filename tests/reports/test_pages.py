@@ -142,7 +142,8 @@ def test_the_fan_chart(tmp_path, steps, bands):
     recent = pd.DataFrame(dict.fromkeys(AWKWARD, (1, np.nan, 2, 3, 2)), times[:5])
     table = pd.MultiIndex.from_product([times[5:], AWKWARD], names=["time", "target"])
     table = table.to_frame(index=False).assign(median=2.0, **bands)
-    write_fan_chart(recent, table, {"$x$": "mg/L"}, [("a|b", 9)], 0.9, tmp_path / "fan.svg")
+    table["unit"] = np.where(table["target"] == "$x$", "mg/L", "")
+    write_fan_chart(recent, table, [("a|b", 9)], 0.9, times[1] - times[0], tmp_path / "fan.svg")
     texts = set(ElementTree.parse(tmp_path / "fan.svg").getroot().itertext())
     assert set(AWKWARD) - {"$x$"} | {"$x$ (mg/L)"} <= texts
     assert any("90% intervals" in text for text in texts) == bool(bands)
