@@ -141,7 +141,7 @@ def test_the_fan_chart(tmp_path, steps, bands):
     times = pd.date_range("2024-01-01", periods=5 + steps, freq="h")
     recent = pd.DataFrame(dict.fromkeys(AWKWARD, (1, np.nan, 2, 3, 2)), times[:5])
     table = pd.MultiIndex.from_product([times[5:], AWKWARD], names=["time", "target"])
-    table = table.to_frame(index=False).assign(median=2.0, **bands)
+    table = table.to_frame(index=False).assign(median=2.0, status="ok", **bands)
     table["unit"] = np.where(table["target"] == "$x$", "mg/L", "")
     write_fan_chart(recent, table, [("a|b", 9)], 0.9, times[1] - times[0], tmp_path / "fan.svg")
     texts = set(ElementTree.parse(tmp_path / "fan.svg").getroot().itertext())
