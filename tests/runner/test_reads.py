@@ -12,6 +12,7 @@ import pytest
 import wqbench
 from runner.support import run, statuses
 from wqbench.execution.store import Store
+from wqbench.fingerprint.sources import built_in_packages
 from wqbench.fingerprint.syntax import read_source
 from wqbench.reports import vega
 
@@ -242,12 +243,14 @@ def test_editing_messages_and_reports_keeps_every_forecast(tmp_path, monkeypatch
         ("raise E('bad')", "raise E(f'very bad: {x}')", "plugin", True),
         ("raise E('bad')", "raise F('bad')", "plugin", False),
         ("x = 'ask the model nicely'", "x = 'ask the model twice'", "plugin", False),
-        ("x = 'give a later date'", "x = 'give an earlier date'", "wqbench.core", True),
-        ("x = 'left'", "x = 'right'", "wqbench.core", False),
+        ("x = 'give a later date'", "x = 'give an earlier date'", "wqbench", True),
+        ("x = 'it needs two days'", "x = 'it takes two days'", "wqbench_models", True),
+        ("x = 'left'", "x = 'right'", "wqbench", False),
         ("x = 1", "x = 1.0", "plugin", False),
         ("if a:\n b\n c", "if a:\n b\nc", "plugin", False),
     ],
 )
 def test_source_counts_by_its_logic(old, new, package, same):
-    first, second = (read_source(text.encode(), package).digest for text in (old, new))
+    built_in = package in built_in_packages()
+    first, second = (read_source(text.encode(), package, built_in).digest for text in (old, new))
     assert (first == second) == same

@@ -46,7 +46,7 @@ class ScoringJob(Work[Stored]):
         )
 
     def __call__(self) -> Stored:
-        with watching(self.owner, self.named_files) as reads:
+        with watching(self.owner, self.metrics, self.named_files) as reads:
             stored = score(self.task, self.predictions, self.metrics, self.export)
         return stored._replace(reads=reads | edits_since(self.versions))
 

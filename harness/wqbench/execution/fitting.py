@@ -63,7 +63,7 @@ class Stage:
         return any(model.pretrained for model in self.models())
 
     def watched(self) -> AbstractContextManager[Reads]:
-        return watching(self.owner, self.named_files)
+        return watching(self.owner, list(self.models()), self.named_files)
 
     def models(self) -> Iterator[Model[Any]]:
         yield self.model

@@ -4,8 +4,11 @@ import copyreg
 import dis
 import functools
 import hashlib
+import re
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from importlib.util import resolve_name
 from pathlib import Path, PurePath
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
@@ -15,6 +18,8 @@ import pandas as pd
 
 from wqbench.core.metric import Metric
 from wqbench.core.model import Model
+from wqbench.fingerprint.file_names import possible_paths
+from wqbench.fingerprint.journal import imported_under_watch
 from wqbench.fingerprint.sources import (
     Versions,
     dependencies,
@@ -23,8 +28,9 @@ from wqbench.fingerprint.sources import (
     locate,
     source_of,
 )
-from wqbench.fingerprint.syntax import FILE_NAME
 
+CACHED_FUNCTION = type(functools.cache(print))
+MODULE_NAME = re.compile(r"\w+(\.\w+)*")
 PLAIN = {type(None), bool, int, float, complex, str, bytes, pd.Timestamp, pd.Timedelta}
 BOOKKEEPING = {
     *("__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__", "__slotnames__"),
@@ -49,12 +55,20 @@ def fingerprint(*things: object) -> Fingerprint:
     """Equal for equal content, in any process. Classes and functions count by their code."""
     hasher = _Hasher()
     hasher.add(things)
-    hasher.add(sorted(hasher.versions.items()))
-    return Fingerprint(hasher.hashed.hexdigest()[:32], hasher.versions, hasher.named_files())
+    return Fingerprint(hasher.key(), hasher.versions, hasher.named_files())
 
 
 def digest(*things: object) -> str:
-    return fingerprint(*things).key
+    hasher = _Hasher()
+    hasher.add(things)
+    return hasher.key()
+
+
+def cached_functions(plugin: object) -> list[Any]:
+    """The functions under `functools.cache` or `lru_cache` that a plugin's own code uses."""
+    finder = _CachedFunctionFinder()
+    finder.add(plugin)
+    return finder.found
 
 
 class _Hasher:
@@ -70,21 +84,25 @@ class _Hasher:
         self.modules: set[tuple[str, bool]] = set()
         self.code: dict[int, tuple[int, object]] = {}
         self.enclosing: list[int] = []
-        self.file_names: set[str] = set()
+        self.texts: set[str] = set()
         self.folders = {""}
+
+    def key(self) -> str:
+        self.add(sorted(self.versions.items()))
+        return self.hashed.hexdigest()[:32]
 
     def named_files(self) -> frozenset[str]:
         """Each name in the working folder, and beside each file of outside code."""
-        names, folders = set(self.file_names), set(self.folders)
+        texts, folders = set(self.texts), set(self.folders)
         for kind, _, module in (item.partition(" ") for item in self.versions):
             if kind == "module" and is_outside(module) and (path := locate(module)):
-                names |= source_of(module, path).file_names
+                texts |= source_of(module, path).texts
                 folders.add(str(path.parent))
-        return frozenset(str(Path(folder, name)) for folder in folders for name in names)
+        return possible_paths(texts, folders)
 
     def add(self, thing: Any) -> None:
-        if isinstance(thing, PurePath) or (type(thing) is str and FILE_NAME.fullmatch(thing)):
-            self.file_names.add(str(thing))
+        if isinstance(thing, PurePath) or type(thing) is str:
+            self.texts.add(str(thing))
         if type(thing) in PLAIN or isinstance(thing, np.generic):
             self._write(repr(thing).encode())
         elif type(thing) is np.ndarray and not thing.dtype.hasobject:
@@ -133,19 +151,59 @@ class _Hasher:
             return
         if file := function.__globals__.get("__file__"):
             self.folders.add(str(Path(file).parent))
-        imported = ""
         for step in _instructions(function.__code__):
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval != "__name__":
                 self.add(function.__globals__.get(step.argval))
-            elif step.opname == "IMPORT_NAME":
-                self._depend_on(imported := step.argval)
-            elif step.opname == "IMPORT_FROM":
-                self._depend_on(f"{imported}.{step.argval}")
+        for module in _imported_within(function):
+            self._depend_on(module)
+            # If it is loaded already, no job will see what it read. Its values stand for that.
+            if is_outside(module) and not imported_under_watch(module) and module in sys.modules:
+                self.add(sys.modules[module])
 
     def _depend_on(self, module: str, by_source: bool = False) -> None:
         if (module, by_source) not in self.modules:
             self.modules.add((module, by_source))
             self.versions |= dependencies(module, by_source)
+
+
+class _CachedFunctionFinder(_Hasher):
+    """Follows outside code as the hasher does, but passes over data, which may be huge."""
+
+    LEADS_TO_CODE = (type, FunctionType, ModuleType, CACHED_FUNCTION, CellType, MethodType)
+    HOLDERS = (tuple, list, dict, staticmethod, classmethod, property, functools.partial)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: list[Any] = []
+
+    def add(self, thing: Any) -> None:
+        if isinstance(thing, CACHED_FUNCTION) and is_outside(thing.__module__ or "builtins"):
+            self.found.append(thing)
+        if isinstance(thing, self.LEADS_TO_CODE + self.HOLDERS):
+            super().add(thing)
+        elif is_outside(type(thing).__module__):
+            super().add(type(thing))
+            super().add(getattr(thing, "__dict__", None))
+
+    def _depend_on(self, module: str, by_source: bool = False) -> None:
+        pass
+
+
+def _imported_within(function: FunctionType) -> Iterator[str]:
+    """The modules that the function's body imports, among names that are no modules."""
+    steps = [step for step in _instructions(function.__code__) if step.opname != "EXTENDED_ARG"]
+    imported = ""
+    for position, step in enumerate(steps):
+        if step.opname == "IMPORT_NAME":
+            dots = "." * steps[position - 2].argval  # it follows the level and the names to take
+            with suppress(ImportError):  # a relative import outside a package
+                imported = resolve_name(dots + step.argval, function.__globals__.get("__package__"))
+                yield imported
+        elif step.opname == "IMPORT_FROM":
+            yield f"{imported}.{step.argval}"
+    if any(step.argval == "import_module" for step in steps):
+        texts = (step.argval for step in steps if step.opname == "LOAD_CONST")
+        yield from (text for text in texts if isinstance(text, str) and MODULE_NAME.fullmatch(text))
 
 
 def _is_outside_function(thing: object) -> bool:

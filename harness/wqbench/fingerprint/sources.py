@@ -8,7 +8,7 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from wqbench.fingerprint.syntax import Source, read_source
+from wqbench.fingerprint.syntax import ParsedModule, read_source
 
 Versions = dict[str, str]
 """Maps `module NAME` to a hash of its source, and `library NAME` to its version."""
@@ -162,12 +162,13 @@ def _core_modules() -> frozenset[str]:
     return frozenset(".".join(("wqbench", "core", *p.parts)) for p in paths if p.name != "__init__")
 
 
-def source_of(module: str, path: Path) -> Source:
+def source_of(module: str, path: Path) -> ParsedModule:
     status = path.stat()
     return _source(module, path, status.st_mtime_ns, status.st_size)
 
 
 @cache
-def _source(module: str, path: Path, *_edition: int) -> Source:
+def _source(module: str, path: Path, *_edition: int) -> ParsedModule:
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-    return read_source(path.read_bytes(), package)
+    built_in = module.partition(".")[0] in built_in_packages()
+    return read_source(path.read_bytes(), package, built_in)

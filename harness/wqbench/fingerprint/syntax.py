@@ -1,4 +1,4 @@
-"""What a module's source says: its logic, what it imports, and the files that it names."""
+"""What a module's source says: its logic, what it imports, and the strings in it."""
 
 import ast
 import hashlib
@@ -9,28 +9,27 @@ from importlib.util import resolve_name
 from typing import NamedTuple
 
 SENTENCE = re.compile(r"[a-z]+,? [a-z]+,? [a-z]+")
-FILE_NAME = re.compile(r"[^\n\0]{0,1000}[\w~]\.[A-Za-z]\w{0,11}")
 
 
-class Source(NamedTuple):
+class ParsedModule(NamedTuple):
     digest: str
     imports: frozenset[str] = frozenset()
-    file_names: frozenset[str] = frozenset()
+    texts: frozenset[str] = frozenset()
 
 
-def read_source(content: bytes, package: str) -> Source:
+def read_source(content: bytes, package: str, built_in: bool) -> ParsedModule:
     """The digest leaves out what cannot change a result: layout, comments and messages."""
     try:
         tree = ast.parse(content)
     except (SyntaxError, ValueError):  # a compiled module, or one that cannot run anyway
-        return Source(hashlib.sha256(content).hexdigest())
-    # A plugin's sentence may be a language model's prompt. The harness's are all for people.
-    logic = _Logic(sentences_count=package.partition(".")[0] != "wqbench")
+        return ParsedModule(hashlib.sha256(content).hexdigest())
+    # An outside plugin's sentence may be a language model's prompt. Ours are all for people.
+    logic = _Logic(sentences_count=not built_in)
     logic.add(tree)
-    return Source(
+    return ParsedModule(
         hashlib.sha256(repr(logic.tokens).encode()).hexdigest(),
         frozenset(_imports(tree, package)),
-        frozenset(filter(FILE_NAME.fullmatch, logic.texts)),
+        frozenset(logic.texts),
     )
 
 

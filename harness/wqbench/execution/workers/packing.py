@@ -10,9 +10,8 @@ import cloudpickle
 
 from wqbench.core.errors import describe
 from wqbench.execution.workers.backends import Work, WorkFailed
+from wqbench.fingerprint.keys import CACHED_FUNCTION
 from wqbench.fingerprint.sources import is_loose
-
-CACHED_FUNCTION = type(functools.cache(print))
 
 
 class PackedWork(NamedTuple):

@@ -15,6 +15,7 @@ from wqbench.execution.workers.backends import WorkFailed
 from wqbench.execution.workers.guard import kill_family
 from wqbench.execution.workers.time_limit import time_limit
 from wqbench.fingerprint.sources import Versions
+from wqbench.fingerprint.watch import watching
 
 
 def main() -> None:
@@ -40,7 +41,8 @@ def _answer(requests: BinaryIO, log: int) -> bytes:
         del packed
         with time_limit.of(timeout, log):
             if timeout:
-                _import_off_the_clock(work.versions)
+                with watching(work.owner):  # the work depends on what its modules read
+                    _import_off_the_clock(work.versions)
             result = work()
         return pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
     except BaseException as error:
