@@ -11,6 +11,7 @@ import pytest
 
 import wqbench
 from runner.support import SMALL, run, statuses
+from wqbench.execution.plan import Planner
 
 MODEL = """
 import functools, importlib, importlib.resources, os, tempfile, tomllib
@@ -132,14 +133,14 @@ def test_a_cached_function_that_the_constructor_called_first(variable):
     assert_noticed(variable)
 
 
-@pytest.mark.parametrize("width", ["cached_width()", "lazy_width()"])
+@pytest.mark.parametrize("width", ["cached_width", "lazy_width"])
 def test_a_setting_that_another_model_in_the_process_has_read(install, variable, width):
-    install("shared_lab", source(f"width = {width}"), "shared-lab")
+    install(package := f"with_{width}", source(f"width = {width}()"), "shared")
 
     def newly_imported(value):
         variable(value)
-        sys.modules.pop("shared_lab.model", None)
-        module = importlib.import_module("shared_lab.model")
+        sys.modules.pop(f"{package}.model", None)
+        module = importlib.import_module(f"{package}.model")
         return outcome([module.Plugin, module.Twin])[0]
 
     assert [newly_imported(value) for value in (1, 1, 3)] == [{"done"}, {"cached"}, {"done"}]
@@ -178,6 +179,14 @@ def test_a_module_that_a_worker_imports_off_the_clock(variable):
 def test_a_helper_of_two_models_that_is_edited_within_one_process(fit):
     write_model(fit)
     assert_noticed(in_file("lab/lab_helper.py", "WIDTH = {}"), f"{FILE},lab/ideas.py:Twin")
+
+
+def test_a_setting_that_declines_read_in_another_worker(monkeypatch, variable):
+    monkeypatch.setattr(Planner, "_declines", lambda *_: None)
+    write_model("width = 1", "Plugin.declines = lambda *_: 'off' * (os.getenv('WIDTH') == '0')")
+    for width, status in [(1, "done"), (1, "cached"), (0, "done")]:
+        variable(width)
+        assert outcome(FILE)[0] == {status}
 
 
 def test_a_table_that_a_library_fetches_by_url_is_never_reused():

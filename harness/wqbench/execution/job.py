@@ -34,6 +34,10 @@ class Job(Work[Stored]):
     def __call__(self) -> Stored:
         runs_as_keyed(self.versions)  # sees the modules now, before anyone can edit them
         training = replace(self.trial.training, seed=self.seed, device=self.device)
+        if self.stage.owner:
+            # A stored result spares a later run this question, so it depends on the answer's reads.
+            with self.stage.watched():
+                self.stage.declines(self.trial.training)
         fitter = Fitter(training, Store(fresh=self.fresh))
         model = fitter.fit(self.stage)
         seed = derive_seed(self.seed, type(model).__name__, "predict")

@@ -14,7 +14,7 @@ LEFTOVER = re.compile(r"[0-9a-f]{32}|\.[0-9a-f]{32}\.npz\.[0-9a-f]{8}\.partial")
 DAY = 86_400
 
 
-class File(NamedTuple):
+class CacheFile(NamedTuple):
     last_use: float
     bytes: int
     path: Path
@@ -45,14 +45,14 @@ def prune(root: Path, days: float | None, gigabytes: float | None) -> Total:
     return _total(doomed)
 
 
-def _files(root: Path, shelves: Iterable[str]) -> Iterator[File]:
+def _files(root: Path, shelves: Iterable[str]) -> Iterator[CacheFile]:
     for path in (path for shelf in shelves for path in (root / shelf).rglob("*")):
         with suppress(FileNotFoundError):  # another process renamed or removed it
             if path.is_file():
                 status = path.stat()
-                yield File(status.st_mtime, status.st_size, path)
+                yield CacheFile(status.st_mtime, status.st_size, path)
 
 
-def _total(files: Iterable[File]) -> Total:
+def _total(files: Iterable[CacheFile]) -> Total:
     sizes = [file.bytes for file in files]
     return Total(len(sizes), sum(sizes))

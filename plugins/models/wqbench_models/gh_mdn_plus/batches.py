@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 
 from wqbench import Floats, Ints
-from wqbench_models.gh_mdn_plus.examples import Examples
+from wqbench_models.gh_mdn_plus.examples import NetworkExamples
 from wqbench_models.gh_mdn_plus.network import Batch
 from wqbench_models.neural.segments import as_tensor
 
@@ -19,7 +19,7 @@ IMPORTANCE_PER_REPEAT = 1.5
 MOST_REPEATS = 4
 
 
-def tensors(examples: Examples, horizons: Ints, picks: Ints, device: str) -> Batch:
+def tensors(examples: NetworkExamples, horizons: Ints, picks: Ints, device: str) -> Batch:
     """The network's inputs. `picks` (origin, horizon) are the examples' positions in `horizons`."""
     arrays = examples.inputs | {
         "steps_ahead": horizons[picks].astype(float),
@@ -39,7 +39,7 @@ class Batches:
     The network then learns a rule for rises from falls too, and can still tell them apart.
     """
 
-    def __init__(self, examples: Examples, horizons: Ints, picks: Ints, device: str) -> None:
+    def __init__(self, examples: NetworkExamples, horizons: Ints, picks: Ints, device: str) -> None:
         importance = _importance(examples, picks)
         # Events are rare and weigh much, so their origins come up more often, each time lighter.
         repeats = importance.max(axis=(1, 2)) // IMPORTANCE_PER_REPEAT
@@ -64,7 +64,7 @@ class Batches:
             yield batch
 
 
-def _importance(examples: Examples, picks: Ints) -> Floats:
+def _importance(examples: NetworkExamples, picks: Ints) -> Floats:
     """Each label's weight: 0 if unknown, and 1 on average for each target and horizon.
 
     The ranking weighs a cell by its scale. A root of that keeps one flood from ruling the fit.

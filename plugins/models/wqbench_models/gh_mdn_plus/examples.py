@@ -22,7 +22,7 @@ from wqbench_models.gh_mdn_plus.signals import Signals
 from wqbench_models.neural.inputs import squash
 
 
-class Examples(NamedTuple):
+class NetworkExamples(NamedTuple):
     """A reading is `base + scale × label`, each shaped (origin, horizon, target)."""
 
     inputs: Named
@@ -37,7 +37,7 @@ class Examples(NamedTuple):
 
 def examples_at(
     signals: Signals, baselines: Iterable[Baseline], origins: Ints, horizons: Ints
-) -> Examples:
+) -> NetworkExamples:
     """For each baseline's target, at the `horizons` wanted at each origin: (origin, horizon)."""
     targets = [_of_one_target(signals, baseline, origins, horizons) for baseline in baselines]
     inputs = {}
@@ -48,7 +48,7 @@ def examples_at(
     for table, features in _tables("station", station_features(signals)).items():
         inputs[table] = squash(np.hstack(list(features.values()))[origins])
         feature_names[table] = [name for name, columns in features.items() for _ in columns.T]
-    return Examples(
+    return NetworkExamples(
         inputs,
         feature_names,
         base=np.stack([target.base for target in targets], axis=-1),
@@ -57,7 +57,9 @@ def examples_at(
     )
 
 
-def _of_one_target(signals: Signals, baseline: Baseline, origins: Ints, horizons: Ints) -> Examples:
+def _of_one_target(
+    signals: Signals, baseline: Baseline, origins: Ints, horizons: Ints
+) -> NetworkExamples:
     """The same without the target's axis, and without the station's features."""
     cells = Cells(baseline, origins, horizons)
     base = baseline.unit * (baseline.signals.reading[origins, None] + cells.expected)
@@ -80,7 +82,9 @@ def _of_one_target(signals: Signals, baseline: Baseline, origins: Ints, horizons
         "last_reading_signed": (last_reading - base) / scale,
     }
     feature_names = {table: list(features) for table, features in tables.items()}
-    return Examples(inputs, feature_names, base, scale, cells.pick(baseline.errors) / cells.scale)
+    return NetworkExamples(
+        inputs, feature_names, base, scale, cells.pick(baseline.errors) / cells.scale
+    )
 
 
 def _tables(scope: str, features: Features) -> dict[str, Named]:

@@ -11,7 +11,7 @@ from wqbench import Arrays, Floats, Forecast, Forecaster, Ints, Past, QuantileFo
 from wqbench_models.gh_mdn_plus.autoregression import Autoregression
 from wqbench_models.gh_mdn_plus.baseline import Baseline
 from wqbench_models.gh_mdn_plus.batches import BATCH_SIZE, Batches, rows_of, tensors
-from wqbench_models.gh_mdn_plus.examples import Examples, examples_at
+from wqbench_models.gh_mdn_plus.examples import NetworkExamples, examples_at
 from wqbench_models.gh_mdn_plus.network import Batch, GatedMixture
 from wqbench_models.gh_mdn_plus.rounding import as_readings
 from wqbench_models.gh_mdn_plus.screening import Screen
@@ -80,7 +80,7 @@ class GhMdnPlus(Forecaster):
 
     def examples(
         self, series: Series, origins: Ints, picks: Ints, regressions: Autoregression
-    ) -> Examples:
+    ) -> NetworkExamples:
         """What the network is given at each origin, for the horizons at the positions `picks`."""
         # The regressions have learned from the whole training span, and the filters forget it.
         warm_up = max(WARM_UP_STEPS, WARM_UP_DAYS * series.cycle)
