@@ -1,1 +1,1 @@
-"""What users call: each function is a short walk through the stages below it."""
+"""What users call: each function is a short walk through the layers below it."""

@@ -1,4 +1,4 @@
-"""The stages of a run on one dataset: load, plan, fit, score, compare."""
+"""The phases of a run on one dataset: load, plan, fit, score, compare."""
 
 import time
 from collections.abc import Sequence
@@ -37,9 +37,9 @@ class Stopwatch:
         self.last = time.perf_counter()
         self.seconds: dict[str, float] = {}
 
-    def lap(self, stage: str) -> None:
+    def lap(self, phase: str) -> None:
         start, self.last = self.last, time.perf_counter()
-        self.seconds[stage] = round(self.last - start, 2)
+        self.seconds[phase] = round(self.last - start, 2)
 
 
 @dataclass(frozen=True)
