@@ -86,6 +86,12 @@ class Faintly(Last):
         return (history.filled(9.0) + 1e-3 * smoothed(history))[origins]
 
 
+class TakesTheLastRowForTheLatest(Last):
+    def centre(self, history, origins):
+        values = history.filled(9.0)
+        return 0.9 * values[origins] + 0.1 * values[-1]
+
+
 class InOneTailOfOneCell(Last):
     def predict(self, history, origins):
         values = super().predict(history, origins).means + np.array([-3.0, -1, 0, 1, 3])
@@ -257,6 +263,11 @@ class SharedGamma(Gamma):
         return self.shared
 
 
+class GammaForEveryStep(OwnGamma):
+    def predict(self, history, origins):
+        return super().predict(history, np.arange(len(history))).rows(origins)
+
+
 class GammaInStorms(OwnGamma, InStorms):
     pass
 
@@ -276,10 +287,12 @@ LEAKS = [
     *(LongGaps, Despikes, DropsStuckRuns, InStorms, InLargeBatches, Faintly, InOneTailOfOneCell),
     *(ModuleMemo, GlobalMemo, ClassMemoPerOrigin, CachedFunctionMemo, DiskMemo, DiskMemoByLength),
     *(Impatient, OnlineInLongGaps, NeedsABatchInStorms, GammaInStorms, DropoutInLongGaps),
+    TakesTheLastRowForTheLatest,
 ]
 HONEST = [
     *(HonestMemo, HonestDiskMemo, Online, Refits, RefitsTenTimes, NeedsABatch),
     *(Fft32, FftThenHalfPrecision, RoundsFullBatches, Gamma, OwnGamma, SharedGamma, Dropout),
+    GammaForEveryStep,
 ]
 
 
@@ -315,6 +328,13 @@ def test_a_memo_that_an_earlier_prediction_left_on_disk_is_caught():
     TRIAL.predict(model, 0)
     with pytest.raises(AuditError, match="A cache"):
         TRIAL.audited_prediction(model, 0)
+
+
+def test_the_message_names_a_memo_that_stays_renamed():
+    with pytest.raises(AuditError) as caught:
+        audited(DiskMemo)
+    [renamed] = Path().glob("features*")
+    assert renamed.name in str(caught.value)
 
 
 def test_the_audit_leaves_the_scored_forecast_and_an_honest_models_files_as_they_were():

@@ -82,6 +82,10 @@ class DiskMemos:
             with suppress(OSError):
                 path.unlink()
 
+    def moved(self) -> list[Path]:
+        """The present names of the files that are aside."""
+        return list(self._aside.values())
+
     def put_back(self) -> None:
         for path, aside in self._aside.items():
             with suppress(OSError):

@@ -86,8 +86,12 @@ def predict_and_audit(
             f"It cannot be audited, because a copy of the fitted model fails ({error}). "
             "`predict` must work more than once, and on any readings."
         ) from error
-    except AuditError:
+    except AuditError as error:
         failed = True
+        if moved := disk.moved():
+            raise AuditError(
+                f"{error} What it cached may hold later data, so it is now named {moved[0].name}."
+            ) from None
         raise
     finally:
         if failed:  # left in place, its memos would let the next job or a rerun pass

@@ -18,18 +18,16 @@ from wqbench.core.series import Series
 from wqbench.tasks.audit.evidence import agree, differs, require_repeatable, varied
 from wqbench.tasks.audit.replay import AuditError, Replayer, Unanswered, predict_and_audit
 from wqbench.tasks.base import TimedPrediction
+from wqbench.tasks.forecasting.futures import FAR, prolonged, with_another_future
+from wqbench.tasks.forecasting.outlines import outline, outline_at, rounding_allowance
 from wqbench.tasks.forecasting.suspects import choose_suspects
 
 if TYPE_CHECKING:
     from wqbench.tasks.forecasting.trial import ForecastTrial
 
-LEVELS = np.array([0.003, 0.07, 0.31, 0.53, 0.69, 0.93, 0.997])
-"""Not round, since the quantile of an equal mixture can jump at a round level."""
 FEW, MANY = 4, 128
 """Origins in a replay. A model that refuses few is asked for many, and then for all."""
 REPLAYED_IN_FULL = 2
-FAR = 30
-"""A far-out future is about this many times the largest reading."""
 HALF_PRECISION = 2**-6
 """Two units in the last place of bfloat16, relative to the value."""
 
@@ -58,7 +56,7 @@ class Audit:
         self.history, self.origins = trial.question
         self.rng = np.random.default_rng(seed)
         values = self.history.select(trial.targets).filled()
-        self.tolerance, self.spread = _rounding(values), np.nanstd(values, axis=0)
+        self.tolerance, self.spread = rounding_allowance(values), np.nanstd(values, axis=0)
 
     def run(self) -> None:
         trial = self.trial
@@ -106,10 +104,12 @@ class Audit:
         few = self.origins[np.unique([*(rows - 1).clip(0), *rows, len(self.origins) - 1])]
         asked, shown = self._first_answered(few)
         again, every_row = self.replayer.ask(self.history, asked), np.arange(len(asked))
-        require_repeatable(_outline(shown, every_row), _outline(again, every_row), self.tolerance)
+        require_repeatable(outline(shown, every_row), outline(again, every_row), self.tolerance)
         for rank, origin in enumerate(doubts):
             with suppress(Unanswered):
-                if self._swap_matters(self.history, origin, asked, _row(shown, asked, origin)):
+                if self._swap_matters(
+                    self.history, origin, asked, outline_at(shown, asked, origin)
+                ):
                     self._accuse(origin)
             if rank < REPLAYED_IN_FULL:
                 self._replay_in_full(origin)
@@ -128,7 +128,7 @@ class Audit:
             replayed = self.replayer.ask(self.history.head(origin + 1), asked)
         except Unanswered:
             replayed = None
-        if replayed and agree(scored, _row(replayed, asked, origin), self.tolerance):
+        if replayed and agree(scored, outline_at(replayed, asked, origin), self.tolerance):
             return
         if self._swap_matters(self.history, origin, self.origins, known=scored):
             self._accuse(origin, BATCH)
@@ -139,14 +139,14 @@ class Audit:
         """A cache that the replayer cannot reach ignores a swap, but gives itself away in a cut."""
         asked, scored = self._up_to(origin), self._scored(origin)
         early = np.linspace(0, len(asked) // 2, 64).astype(int)
-        noise = np.abs(_outline(self.scored, early) - _outline(replayed, early)).max((0, 1))
+        noise = np.abs(outline(self.scored, early) - outline(replayed, early)).max((0, 1))
         rounding = HALF_PRECISION * np.maximum(np.abs(scored), self.spread) + self.tolerance
         if (noise > rounding).any():
             return False
 
         def experiment(attempt: int) -> tuple[Floats, Floats]:
             if attempt == 0:
-                return scored, _row(replayed, asked, origin)
+                return scored, outline_at(replayed, asked, origin)
             some = self._varied(self.origins, origin, attempt)
             shown = self._answer(self.history, origin, some, attempt)
             return shown, self._cut(origin, some[some <= origin], attempt)
@@ -190,14 +190,15 @@ class Audit:
         far_out: bool = False,
     ) -> bool:
         """Whether another future changes the forecast. `known` is that with the true future."""
-        other = _with_another_future(history, origin, far_out, self.rng)
+        other = with_another_future(history, origin, far_out, self.rng)
 
         def experiment(attempt: int) -> tuple[Floats, Floats]:
-            some = self._varied(asked, origin, attempt)
-            hidden = self._answer(_rerounded(other, origin, attempt), origin, some, attempt)
+            # Each attempt has another length, and is asked up to its last step like any history.
+            some = np.union1d(self._varied(asked, origin, attempt), [len(history) - 1 + attempt])
+            hidden = self._answer(prolonged(other, attempt), origin, some, attempt)
             if attempt == 0 and known is not None:
                 return known, hidden
-            return self._answer(_rerounded(history, origin, attempt), origin, some, attempt), hidden
+            return self._answer(prolonged(history, attempt), origin, some, attempt), hidden
 
         return differs(experiment, self.tolerance * (FAR if far_out else 1), self._unit(origin))
 
@@ -211,13 +212,13 @@ class Audit:
         self, history: Series, origin: int, asked: Ints, attempt: int = 0, screening: bool = False
     ) -> Floats:
         forecast = self.replayer.ask(history, asked, attempt=attempt, screening=screening)
-        return _row(forecast, asked, origin)
+        return outline_at(forecast, asked, origin)
 
     def _cut(self, origin: int, asked: Ints, attempt: int = 0, screening: bool = False) -> Floats:
         return self._answer(self.history.head(origin + 1), origin, asked, attempt, screening)
 
     def _scored(self, origin: int) -> Floats:
-        return _row(self.scored, self.origins, origin)
+        return outline_at(self.scored, self.origins, origin)
 
     def _up_to(self, origin: int) -> Ints:
         return self.origins[self.origins <= origin]
@@ -234,7 +235,7 @@ class Audit:
     def _unit(self, origin: int) -> Floats:
         """The width of each cell's scored forecast, or for a point the target's spread."""
         row = np.searchsorted(self.origins, [origin]).clip(max=len(self.origins) - 1)
-        width = np.ptp(_outline(self.scored, row)[0], axis=0)
+        width = np.ptp(outline(self.scored, row)[0], axis=0)
         return (width if self.scored.is_distribution else self.spread) + self.tolerance
 
     def _well_observed(self) -> int:
@@ -243,44 +244,3 @@ class Audit:
         observed = (~np.isnan(self.history.values[room])).sum(1)
         best = room[observed == observed.max()]
         return int(self.rng.choice(best[len(best) // 4 : len(best) * 3 // 4 + 1]))
-
-
-def _rounding(values: Floats) -> Floats:
-    """Single-precision noise at each target's usual and largest size, and a sliver of its step."""
-    size, step = np.nan_to_num(np.abs(values)), np.nan_to_num(np.abs(np.diff(values, axis=0)))
-    return 1e-5 * size.mean(0) + 1e-6 * size.max(0) + 3e-3 * step.mean(0) + 1e-9
-
-
-def _with_another_future(
-    history: Series, origin: int, far_out: bool, rng: np.random.Generator
-) -> Series:
-    """After the origin come readings drawn from before it, or ones far above any."""
-    values, later = history.filled(0), len(history) - origin - 1
-    if far_out:  # positive, so that they move any scaler and still have a logarithm
-        future = (np.abs(values).max(0) + 1) * FAR * rng.uniform(0.5, 1, (later, values.shape[1]))
-    else:
-        future = rng.choice(history.filled()[: origin + 1], later)
-    return replace(history, values=np.vstack([history.values[: origin + 1], future]))
-
-
-def _rerounded(history: Series, origin: int, attempt: int) -> Series:
-    """Another last step changes a Fourier transform's rounding errors, and leaves a leak alone."""
-    if attempt == 0 or len(history) - origin <= 2:
-        return history
-    values = history.values.copy()
-    values[-1] = history.filled()[origin] * np.random.default_rng(attempt).uniform(0.5, 1)
-    return replace(history, values=values)
-
-
-def _row(forecast: Forecast, asked: Ints, origin: int) -> Floats:
-    if forecast.shape[0] != len(asked):
-        raise Unanswered(f"it gave {forecast.shape[0]} forecasts for {len(asked)} origins")
-    return _outline(forecast, np.searchsorted(asked, [origin]))[0]
-
-
-def _outline(forecast: Forecast, rows: Any) -> Floats:
-    """The mean and some quantiles, in the targets' units: (row, statistic, horizon, target)."""
-    repeated = forecast.rows(np.repeat(rows, len(LEVELS)))
-    quantiles = repeated.quantile(np.tile(LEVELS, len(rows))[:, None, None])
-    quantiles = quantiles.reshape(len(rows), len(LEVELS), *forecast.shape[1:])
-    return np.concatenate([forecast.rows(rows).mean()[:, None], quantiles], axis=1)
