@@ -44,6 +44,12 @@ def test_a_hang_at_import(monkeypatch):
         wqbench.forecast(in_file("Stuck", HANG), "synthetic[length=400]", timeout=0.5)
 
 
+def test_a_crash_in_declines_does_not_take_a_forecast_down():
+    model = in_file("Asked", IN_METHOD.format("declines", SEGFAULT))
+    with pytest.raises(wqbench.InputError, match=r"Asked cannot be used.*Segmentation fault"):
+        wqbench.forecast(model, "synthetic[length=400]")
+
+
 def test_what_follows_a_hang_is_still_tried():
     def hang():
         exec(HANG)

@@ -7,7 +7,7 @@ from wqbench.execution.store import Store, Stored, fresh_token
 from wqbench.execution.workers.backends import Backend, WorkFailed
 from wqbench.execution.workers.choosing import open_backend
 from wqbench.plugins.entries import Entry, ModelChoice, choose
-from wqbench.plugins.registry import Registry
+from wqbench.plugins.registry import Registry, owner_of
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import Protocol
 from wqbench.tasks.base import Trial
@@ -22,10 +22,12 @@ class ChosenModel:
             raise InputError("Name exactly one model. `wqbench run` compares several.")
         self.entry: Entry = entries[0]
         self.task, self.registry = task, registry
+        # A built-in, or an object from the caller's own program, would only wait for a worker.
+        self._needs_worker = isinstance(model, str) and bool(owner_of([self.entry.model]))
 
     def job(self, trial: Trial, protocol: Protocol, options: Options) -> Job:
         store = Store(fresh=fresh_token(options.fresh))
-        with _backend(options) as backend:
+        with self._backend(options) as backend:
             planner = Planner(
                 self.task, [trial], protocol, self.registry, options.device, backend, store
             )
@@ -34,17 +36,15 @@ class ChosenModel:
             raise InputError(f"{row.name} cannot be used ({row.status}). {row.note}")
         return row.jobs[0]
 
+    def run(self, job: Job, options: Options) -> Stored:
+        try:
+            with self._backend(options) as backend:
+                [stored] = backend.each(backend.call, [job])
+        except WorkFailed as failure:
+            raise ContractError(f"{job.name} failed. {failure.reason}") from failure
+        return stored
 
-def run_alone(job: Job, options: Options) -> Stored:
-    try:
-        with _backend(options) as backend:
-            [stored] = backend.each(backend.call, [job])
-    except WorkFailed as failure:
-        raise ContractError(f"{job.name} failed. {failure.reason}") from failure
-    return stored
-
-
-def _backend(options: Options) -> Backend:
-    if options.jobs is None and not (options.timeout or options.scheduler):
-        options = options.model_copy(update={"jobs": 0})  # a worker would only add its start-up
-    return open_backend(options)
+    def _backend(self, options: Options) -> Backend:
+        if options.jobs is None and not (options.timeout or options.scheduler):
+            options = options.model_copy(update={"jobs": 1 if self._needs_worker else 0})
+        return open_backend(options)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wqbench.api.chosen_model import ChosenModel, run_alone
+from wqbench.api.chosen_model import ChosenModel
 from wqbench.core.errors import InputError
 from wqbench.core.table import Table
 from wqbench.data.loading import DatasetChoice, open_dataset, read_samples
@@ -44,7 +44,7 @@ def classify(
     examples, features = prepare(table, np.arange(len(table)), new.to_numpy(float), rules.effort)
     rows = np.arange(len(new))
     trial = TableTrial(0, examples, features, rows, np.zeros_like(rows), None, table.groups)
-    stored = run_alone(classifier.job(trial, rules, chosen), chosen)
+    stored = classifier.run(classifier.job(trial, rules, chosen), chosen)
     prediction = trial.validate(prediction_in(stored))
     chances = probability_table(prediction, table.classes, rules.level).set_axis(new.index)
     return pd.concat([new, chances], axis=1).assign(imputed=new.isna().sum(axis=1))

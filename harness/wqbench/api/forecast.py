@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from wqbench.api.chosen_model import ChosenModel, run_alone
+from wqbench.api.chosen_model import ChosenModel
 from wqbench.api.outlook import Outlook
 from wqbench.core.errors import InputError
 from wqbench.core.forecasts.base import Forecast
 from wqbench.core.series import Series
 from wqbench.data.loading import DatasetChoice, open_dataset
-from wqbench.execution.job import Job, prediction_in
+from wqbench.execution.job import prediction_in
 from wqbench.execution.store import Store, Stored
 from wqbench.fingerprint.keys import digest
 from wqbench.fingerprint.watch import files_read
@@ -50,10 +50,7 @@ def forecast(
         raise InputError(f"'{source.name}' is a table. Use `wqbench classify` on it.")
 
     plan = plan_outlook(data, load_protocol(protocol), chosen, fit_until)
-    predictions = [
-        _audited_once(forecaster.job(trial, trial.protocol, chosen), trial, chosen)
-        for trial in plan.trials
-    ]
+    predictions = [_audited_once(forecaster, trial, chosen) for trial in plan.trials]
     return Outlook(
         table=outlook_table(plan, predictions),
         model=forecaster.entry.name,
@@ -69,11 +66,12 @@ def forecast(
     )
 
 
-def _audited_once(job: Job, trial: ForecastTrial, options: Options) -> Forecast:
+def _audited_once(forecaster: ChosenModel, trial: ForecastTrial, options: Options) -> Forecast:
     """Predict. The audit takes further predictions, so a fit that has passed is spared it."""
+    job = forecaster.job(trial, trial.protocol, options)
     store, key = Store(fresh=job.fresh), digest("audited", job.stage.key, trial.training, job.seed)
     audited = store.get("forecasts", key) is not None
-    stored = run_alone(replace(job, trial=replace(trial, audited=audited)), options)
+    stored = forecaster.run(replace(job, trial=replace(trial, audited=audited)), options)
     if not audited and len(trial.test_origins) >= ENOUGH_ORIGINS:
         with suppress(InputError):  # a full disk is no reason to withhold the forecast
             store.put("forecasts", key, Stored({}, {}, stored.reads))
