@@ -49,6 +49,22 @@ def test_rows_without_readings_end_in_a_dead_sensor():
     assert forecast(days).statuses == {"dissolved_oxygen": "dead"}
 
 
+@pytest.mark.parametrize(
+    ("goes_on", "hours", "status"),
+    [("flow", 12, "silent"), ("flow", 30, "dead"), ("rainfall", 100, "dead"), ("flow", 1, "ok")],
+)
+def test_inputs_that_outlast_every_sensor_show_its_age(goes_on, hours, status):
+    frame = one("dissolved_oxygen", OXYGEN.where(STEP < 900 - hours)).assign(**{goes_on: 2.0})
+    outlook = forecast(frame, **ALERT)
+    assert (outlook.statuses, outlook.ok) == ({"dissolved_oxygen": status}, status != "dead")
+
+
+def test_four_equal_daily_means_are_a_stuck_sensor():
+    frame = river(length=24 * 100)
+    frame.iloc[-24 * 4 :, 1] = 8.25
+    assert forecast(frame, step="1d").statuses["dissolved_oxygen"] == "stuck"
+
+
 def test_future_rows_that_hold_only_inputs_are_mentioned():
     frame = FRAME.where(pd.Series(STEP < 852, FRAME.index), axis=0).assign(rainfall=1.0)
     outlook = forecast(frame, **ALERT)
@@ -65,8 +81,14 @@ def test_future_rows_that_hold_only_inputs_are_mentioned():
         ("dissolved_oxygen", OXYGEN.where(STEP % 450 < 300, 8.25), "stuck"),
         ("dissolved_oxygen", OXYGEN.where(STEP < 895, 8.25), "ok"),
         ("rainfall", np.where(STEP < 300, STEP % 3, 0), "ok"),
+        ("dissolved_oxygen", 10 - STEP.clip(max=700) / 256, "stuck"),
+        ("nitrate", (2 - STEP / 256).clip(0.1), "ok"),
+        ("turbidity", np.where(STEP < 800, 5 + STEP % 2 / 4 + 50 * (STEP % 90 == 0), 0), "stuck"),
     ],
-    ids=["coarse", "anoxic", "drops to zero", "twice", "briefly", "dry"],
+    ids=[
+        *("coarse", "anoxic", "drops to zero", "twice", "briefly", "dry"),
+        *("freezes while falling", "detection limit", "drops by less than in a storm"),
+    ],
 )
 def test_a_resting_sensor_is_told_from_a_stuck_one(name, readings, status):
     assert condition_of(Series.from_frame(one(name, readings)), staleness=24).status == status

@@ -29,7 +29,9 @@ ENOUGH_ORIGINS = 100
 """The origins that online calibration needs to settle, and the audit to be conclusive."""
 CHART_SPANS = 3
 """The chart shows this many times as far back as ahead."""
-LONGEST_WEATHER_FORECAST = 16 * DAY
+WEATHER = {"rainfall", "air_temperature", "radiation", "wind_speed"}
+HOURLY_WEATHER_FORECAST, DAILY_WEATHER_FORECAST = 3 * DAY, 7 * DAY
+"""The most that the last rows of an old file may be taken for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,20 +95,30 @@ def plan_outlook(
 
 
 def _origin(series: Series, targets: tuple[str, ...]) -> int:
-    """The last step at which a water-quality sensor was read, be it a chosen target or not.
+    """The last step at which a water-quality sensor was read, unless time has gone on without one.
 
-    Later rows are empty or hold inputs only, such as a forecast of rain. But if the sensors have
-    died, the origin is the last row that has come to pass. In a file that reaches the present, the
-    clock tells which it is. In an old file, the rows must go on for longer than any forecast does.
+    Later rows are empty or hold inputs only. A gauged input, such as flow, shows that their time
+    has come. Weather may be a forecast, until the clock has passed it by a day, or in an old file
+    until it goes on for longer than a forecast does.
     """
     if np.isnan(series.select(targets).values).all():
         raise InputError(f"There is no reading of {', '.join(targets)}. Choose other --targets.")
     sensors = [v.name for v in series.variables if v.role == "target" or v.name in targets]
-    last_read = int(np.flatnonzero(~np.isnan(series.select(sensors).values).all(1))[-1])
+    last_read = _last_read(series, sensors)
     now, times = pd.Timestamp.now(), series.times
     last_row = int(times.searchsorted(now, side="right")) - 1
-    allowed = DAY if times[-1] > now - DAY else LONGEST_WEATHER_FORECAST
-    return last_row if (last_row - last_read - 1) * series.step > allowed else last_read
+    allowed = DAILY_WEATHER_FORECAST if series.step >= DAY else HOURLY_WEATHER_FORECAST
+    allowed = DAY if times[-1] > now - DAY else allowed  # the logger's time zone may be unknown
+    # A step's grace, since the sensors' reading of the last one may still be to come.
+    if (last_row - last_read - 1) * series.step > allowed:
+        return last_row
+    gauged = [name for name in series.names if name in sensors or name not in WEATHER]
+    last_gauged = min(last_row, _last_read(series, gauged))
+    return last_gauged if last_gauged > last_read + 1 else last_read
+
+
+def _last_read(series: Series, names: list[str]) -> int:
+    return int(np.flatnonzero(~np.isnan(series.select(names).values).all(1))[-1])
 
 
 def _first_step(

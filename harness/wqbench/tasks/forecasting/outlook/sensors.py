@@ -11,12 +11,16 @@ from wqbench.tasks.forecasting.gaps import longest_silence
 
 WEEK, MISSED_VISITS = 7 * DAY, 3
 """On a coarse grid, a sensor is dead after this long, once it has missed this many steps."""
-SHORTEST_STUCK = 12
-"""Fewer equal readings than this are never taken for a fault."""
+STUCK_READINGS, STUCK_DAYS = 12, 4
+"""Fewer equal readings than this are never taken for a fault: the second is for daily steps."""
 USUAL_RUNS, UNUSUAL_LENGTH = 3, 3
 """A run is usual if there were this many as long, and unusual at this many times that length."""
 NEXT_TO_ZERO = 0.02
 """A reading within this share of the usual one is zero but for the sensor's offset."""
+DETECTION_LIMIT = 0.2
+"""The lowest reading may be the least that the sensor can detect, up to this share of the usual."""
+RECENT_MOVES, ORDINARY_MOVE = 24, 2
+"""A move is ordinary up to this many times the largest of the recent ones."""
 
 
 class Status(StrEnum):
@@ -55,7 +59,8 @@ def condition_of(sensor: Series, staleness: int) -> Condition:
     runs = np.diff(np.flatnonzero(np.diff(readings, prepend=np.nan, append=np.nan) != 0))
     run_start = int(steps[-runs[-1]])
     is_dry = sensor.variables[0].accumulates and readings[-1] == 0
-    if _is_unusual(runs) and not is_dry and not _rests_on_its_floor(readings, runs[-1]):
+    is_long = runs[-1] >= (STUCK_DAYS if sensor.step >= DAY else STUCK_READINGS)
+    if is_long and _is_unusual(runs) and not (is_dry or _rests_on_its_floor(readings, runs[-1])):
         return Condition(Status.STUCK, run_start)
     if age:
         return Condition(Status.SILENT, last)
@@ -68,18 +73,22 @@ def _is_unusual(runs: Ints) -> bool:
     One earlier fault must not make such runs usual, so the longest few do not count.
     """
     *earlier, last = runs
-    if not earlier or last < SHORTEST_STUCK:
+    if not earlier:
         return False
     return bool(last > UNUSUAL_LENGTH * min(sorted(earlier)[-USUAL_RUNS:]))
 
 
 def _rests_on_its_floor(readings: Floats, run: int) -> bool:
-    """Whether it sank in ordinary steps to zero or its lowest reading, as under anoxia or ice.
+    """Whether it sank in ordinary steps to zero or its detection limit, as under anoxia or ice.
 
-    A probe that fails drops there at once.
+    A probe that fails drops there at once, or freezes wherever it is.
     """
-    *earlier, arrival = np.abs(np.diff(readings[: len(readings) - run + 1]))
-    moves = [move for move in earlier if move > 0]
-    is_ordinary = bool(moves) and arrival <= np.quantile(moves, 0.99) * (1 + 1e-9)
-    is_zero = abs(readings[-1]) <= NEXT_TO_ZERO * np.median(np.abs(readings))
-    return bool(is_ordinary and (is_zero or readings[-1] == readings.min()))
+    before, last = readings[:-run], readings[-1]
+    moves = np.abs(np.diff(before))
+    if not len(moves := moves[moves > 0]):
+        return False
+    ordinary = min(np.quantile(moves, 0.99), ORDINARY_MOVE * moves[-RECENT_MOVES:].max())
+    usual = np.median(np.abs(before))
+    is_zero = abs(last) <= NEXT_TO_ZERO * usual
+    is_limit = last == readings.min() and last <= DETECTION_LIMIT * usual
+    return bool(abs(last - before[-1]) <= ordinary * (1 + 1e-9) and (is_zero or is_limit))
