@@ -54,9 +54,17 @@ def test_rows_without_readings_end_in_a_dead_sensor():
     [("flow", 12, "silent"), ("flow", 30, "dead"), ("rainfall", 100, "dead"), ("flow", 1, "ok")],
 )
 def test_inputs_that_outlast_every_sensor_show_its_age(goes_on, hours, status):
-    frame = one("dissolved_oxygen", OXYGEN.where(STEP < 900 - hours)).assign(**{goes_on: 2.0})
+    frame = one("dissolved_oxygen", OXYGEN.where(900 - hours > STEP)).assign(**{goes_on: 2.0})
     outlook = forecast(frame, **ALERT)
     assert (outlook.statuses, outlook.ok) == ({"dissolved_oxygen": status}, status != "dead")
+
+
+@pytest.mark.parametrize(("times", "flicker"), [(5, 0), (1, 0.01)])
+def test_a_probe_that_often_sticks_or_whose_last_digit_flickers_is_stuck(times, flicker):
+    oxygen = river(length=3000)[["dissolved_oxygen"]].round(2)
+    for end in 3000 - 500 * np.arange(times):
+        oxygen.iloc[end - 100 : end, 0] = 8.25 + flicker * (np.arange(100) % 20 == 5)
+    assert condition_of(Series.from_frame(oxygen), staleness=24).status == "stuck"
 
 
 def test_four_equal_daily_means_are_a_stuck_sensor():

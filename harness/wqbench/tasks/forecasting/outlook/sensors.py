@@ -15,6 +15,8 @@ STUCK_READINGS, STUCK_DAYS = 12, 4
 """Fewer equal readings than this are never taken for a fault: the second is for daily steps."""
 USUAL_RUNS, UNUSUAL_LENGTH = 3, 3
 """A run is usual if there were this many as long, and unusual at this many times that length."""
+RARE = 0.995
+"""Nor is a run usual beyond this quantile of all runs, as those of a probe that often sticks."""
 NEXT_TO_ZERO = 0.02
 """A reading within this share of the usual one is zero but for the sensor's offset."""
 DETECTION_LIMIT = 0.2
@@ -49,22 +51,40 @@ def condition_of(sensor: Series, staleness: int) -> Condition:
     steps = np.flatnonzero(~np.isnan(sensor.values[:, 0]))
     if len(steps) < 2:
         return Condition(Status.TOO_FEW_READINGS)
-    readings, last = sensor.values[steps, 0], int(steps[-1])
+    readings, first, last = sensor.values[steps, 0], int(steps[0]), int(steps[-1])
     age = len(sensor) - 1 - last
     if age >= longest_silence(sensor, staleness) or (
         age >= MISSED_VISITS and age * sensor.step >= WEEK
     ):
         return Condition(Status.DEAD, last)
 
-    runs = np.diff(np.flatnonzero(np.diff(readings, prepend=np.nan, append=np.nan) != 0))
-    run_start = int(steps[-runs[-1]])
-    is_dry = sensor.variables[0].accumulates and readings[-1] == 0
-    is_long = runs[-1] >= (STUCK_DAYS if sensor.step >= DAY else STUCK_READINGS)
-    if is_long and _is_unusual(runs) and not (is_dry or _rests_on_its_floor(readings, runs[-1])):
-        return Condition(Status.STUCK, run_start)
+    if run := _stuck_for(sensor, readings):
+        return Condition(Status.STUCK, int(steps[-run]))
     if age:
         return Condition(Status.SILENT, last)
-    return Condition(Status.CONSTANT, run_start) if len(runs) == 1 else Condition(Status.OK, last)
+    return Condition(Status.OK, last) if np.ptp(readings) else Condition(Status.CONSTANT, first)
+
+
+def _stuck_for(sensor: Series, readings: Floats) -> int:
+    """How many of the last readings are those of a stuck sensor, if any."""
+    if sensor.variables[0].accumulates and readings[-1] == 0:  # a dry spell
+        return 0
+    fewest = STUCK_DAYS if sensor.step >= DAY else STUCK_READINGS
+    for values in (readings, _without_flicker(readings, sensor.resolution()[0])):
+        runs = np.diff(np.flatnonzero(np.diff(values, prepend=np.nan, append=np.nan) != 0))
+        run = int(runs[-1])
+        if run >= fewest and _is_unusual(runs) and not _rests_on_its_floor(values, run):
+            return run
+    return 0
+
+
+def _without_flicker(readings: Floats, digit: float) -> Floats:
+    """If the last change was of one digit, the readings with each two such neighbours as one."""
+    last_two = np.append(readings[readings != readings[-1]][-1:], readings[-1])
+    if not (digit > 0 and np.isclose(np.ptp(last_two), digit)):
+        return readings
+    lower = last_two.min()
+    return lower + 2 * digit * (np.rint((readings - lower) / digit) // 2)
 
 
 def _is_unusual(runs: Ints) -> bool:
@@ -75,7 +95,8 @@ def _is_unusual(runs: Ints) -> bool:
     *earlier, last = runs
     if not earlier:
         return False
-    return bool(last > UNUSUAL_LENGTH * min(sorted(earlier)[-USUAL_RUNS:]))
+    usual = min(*sorted(earlier)[-USUAL_RUNS:], np.quantile(earlier, RARE))
+    return bool(last > UNUSUAL_LENGTH * usual)
 
 
 def _rests_on_its_floor(readings: Floats, run: int) -> bool:
