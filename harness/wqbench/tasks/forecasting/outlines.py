@@ -1,5 +1,7 @@
 """The few numbers by which the audit compares two forecasts of any kind."""
 
+from typing import Any
+
 import numpy as np
 
 from wqbench.core.arrays import Floats, Ints
@@ -10,7 +12,7 @@ LEVELS = np.array([0.003, 0.07, 0.31, 0.53, 0.69, 0.93, 0.997])
 """Not round, since the quantile of an equal mixture can jump at a round level."""
 
 
-def outline(forecast: Forecast, rows: Ints) -> Floats:
+def outline(forecast: Forecast, rows: Any) -> Floats:
     """The mean and some quantiles, in the targets' units: (row, statistic, horizon, target)."""
     repeated = forecast.rows(np.repeat(rows, len(LEVELS)))
     quantiles = repeated.quantile(np.tile(LEVELS, len(rows))[:, None, None])
