@@ -50,6 +50,13 @@ def test_a_crash_in_declines_does_not_take_a_forecast_down():
         wqbench.forecast(model, "synthetic[length=400]")
 
 
+def test_check_survives_a_crash_in_loading(install):
+    install("imported", SEGFAULT, "imported")
+    for plugin in ("imported", in_file("Made", IN_METHOD.format("__init__", SEGFAULT))):
+        with pytest.raises(wqbench.ContractError, match=r"fails 'import'.*Segmentation fault"):
+            wqbench.check(plugin)
+
+
 def test_what_follows_a_hang_is_still_tried():
     def hang():
         exec(HANG)

@@ -23,7 +23,8 @@ from wqbench.execution.workers.choosing import open_backend
 from wqbench.plugins.faults import located, require_methods
 from wqbench.plugins.loose import class_in_file, names_a_file
 from wqbench.plugins.parameters import build, parameters_of
-from wqbench.plugins.registry import Registry, discover
+from wqbench.plugins.registry import BUILT_IN, Registry, discover
+from wqbench.plugins.rehearsal import FATAL, patience_for, rehearse
 from wqbench.protocols.options import ExecutionOptions
 
 TIMEOUT = 600.0
@@ -63,24 +64,30 @@ def check(plugin: object, *, in_process: bool = False, timeout: float = TIMEOUT)
 
 def examine(plugin: object, in_process: bool, timeout: float) -> Iterator[Finding]:
     given = {"jobs": 0} if in_process else {"jobs": 1, "timeout": timeout}
-    with open_backend(ExecutionOptions.checked(given, "Options")) as backend:
-        for loaded in _named(plugin) if isinstance(plugin, str) else [_given(plugin)]:
+    options = ExecutionOptions.checked(given, "Options")
+    patience = patience_for(options.jobs, options.timeout)
+    with open_backend(options) as backend:
+        for loaded in _named(plugin, patience) if isinstance(plugin, str) else [_given(plugin)]:
             yield from [loaded] if isinstance(loaded, Finding) else _findings(loaded, backend)
 
 
-def _named(text: str) -> Iterator[LoadedPlugin | Finding]:
+def _named(text: str, patience: float | None) -> Iterator[LoadedPlugin | Finding]:
     for choice in parse(text).sweep():
         if names_a_file(choice.name):
-            yield _loaded(str(choice), partial(class_in_file, choice.name), None, choice)
+            yield _rehearsed(
+                str(choice), partial(class_in_file, choice.name), None, choice, patience
+            )
             continue
-        registry = discover()
+        registry = discover(patience)
         found = [p for p in registry.plugins if p.spec.name.lower() == choice.name.lower()]
         if not found:
             raise _not_found(choice.name, registry)
         for plugin in found:
             task = plugin.spec.task
             what = "entry point" if plugin.kind == "package" else f"{task} {plugin.kind}"
-            yield _loaded(f"{choice} ({what} of {plugin.package})", plugin.load, task, choice)
+            name = f"{choice} ({what} of {plugin.package})"
+            outside = plugin.package != BUILT_IN and not plugin.problem
+            yield _rehearsed(name, plugin.load, task, choice, patience if outside else None)
 
 
 def _not_found(name: str, registry: Registry) -> InputError:
@@ -91,6 +98,15 @@ def _not_found(name: str, registry: Registry) -> InputError:
         "environment, with an entry point in the group 'wqbench'. A class that is not installed "
         f"goes by path/to/file.py:Class.{registry.broken_packages()}"
     )
+
+
+def _rehearsed(
+    name: str, load: Callable[[], type], task: str | None, choice: Choice, patience: float | None
+) -> LoadedPlugin | Finding:
+    """Load the plugin here only if that neither crashed nor hung another process."""
+    loading = partial(_loaded, name, load, task, choice)
+    [ending] = rehearse([loading], patience)
+    return Finding(name, "import", "failed", FATAL.format(ending)) if ending else loading()
 
 
 def _loaded(
