@@ -67,6 +67,13 @@ def test_a_probe_that_often_sticks_or_whose_last_digit_flickers_is_stuck(times, 
     assert condition_of(Series.from_frame(oxygen), staleness=24).status == "stuck"
 
 
+def test_a_forecast_of_flow_on_a_clock_behind_ours_does_not_silence_the_sensors():
+    frame = one("dissolved_oxygen", OXYGEN.where(STEP < 852)).assign(flow=2.0)
+    end = pd.Timestamp.now().floor("h") + pd.Timedelta(hours=40)
+    outlook = forecast(frame.set_axis(pd.date_range(end=end, periods=900, freq="h")))
+    assert outlook.statuses == {"dissolved_oxygen": "ok"}
+
+
 def test_four_equal_daily_means_are_a_stuck_sensor():
     frame = river(length=24 * 100)
     frame.iloc[-24 * 4 :, 1] = 8.25

@@ -113,8 +113,8 @@ def _origin(series: Series, targets: tuple[str, ...]) -> int:
     if (last_row - last_read - 1) * series.step > allowed:
         return last_row
     gauged = [name for name in series.names if name in sensors or name not in WEATHER]
-    last_gauged = min(last_row, _last_read(series, gauged))
-    return last_gauged if last_gauged > last_read + 1 else last_read
+    last_gauged = _last_read(series, gauged)  # in the future, it is a forecast too
+    return last_gauged if last_read + 1 < last_gauged <= last_row else last_read
 
 
 def _last_read(series: Series, names: list[str]) -> int:
