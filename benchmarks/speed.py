@@ -2,9 +2,8 @@
 
     python benchmarks/speed.py [PART ...]
 
-Without a name every part runs, which takes about 20 minutes on two cores, and `peers` needs
-the extra of that name. Figures are printed and
-kept in results/speed.json. Compare figures within a part, not across machines.
+Without a name every part runs. Figures are printed and kept in results/speed.json. Compare
+figures within a part, not across machines.
 """
 
 import argparse
@@ -20,14 +19,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import psutil
 
 import wqbench
 
 HERE = Path(__file__).parent
 RESULTS = HERE / "results" / "speed.json"
-STATIONS = ("synthetic", "st-louis", "apalachicola")
 Figures = dict[str, Any]
 
 
@@ -100,19 +97,6 @@ def forecast(bench: Bench) -> Figures:
     return {"first": bench.measure(*words), "cached_fit": bench.measure(*words)}
 
 
-def peers(bench: Bench) -> Figures:
-    """neuralforecast on the middle fold: seconds, and CRPS relative to gh-mdn-plus."""
-    models = ",".join(["gh-mdn-plus", *(f"{HERE / 'peers.py'}:{n}" for n in ("Nhits", "Lstm"))])
-    figures = {}
-    for station in STATIONS:
-        bench.run("--models", models, "--dataset", station, "--only-fold", "2")
-        scores = bench.results().scores.query("metric == 'crps' and fold == 'all'")
-        crps = scores.pivot_table("value", ["target", "horizon"], "model")
-        ratios = np.exp(np.log(crps.div(crps["gh-mdn-plus"], axis=0)).mean()).round(3)
-        figures[station] = {"seconds": bench.costs(), "crps_ratio": ratios.to_dict()}
-    return figures
-
-
 def scaling(bench: Bench) -> Figures:
     """The middle fold of a series of 17,496 steps, and of one ten times as long."""
     models = "seasonal-naive,climatology,ar-garch,xgboost,gh-mdn,gh-mdn-plus"
@@ -127,7 +111,7 @@ def scaling(bench: Bench) -> Figures:
 
 PARTS: dict[str, Callable[[Bench], Figures]] = {
     part.__name__: part
-    for part in (startup, main_job, quick, potability, recipes, forecast, peers, scaling)
+    for part in (startup, main_job, quick, potability, recipes, forecast, scaling)
 }
 
 
