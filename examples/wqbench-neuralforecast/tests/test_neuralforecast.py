@@ -91,7 +91,7 @@ def test_nhits_conforms():
     [
         ("DLinear", {}),  # takes no inputs
         ("TSMixerx", {"ff_dim": 4}),  # multivariate
-        ("LSTM", {"encoder_hidden_size": 4, "recurrent": True}),
+        ("LSTM", {"encoder_hidden_size": 16, "recurrent": True}),
         ("DeepNPTS", {"hidden_size": 4}),  # gives no quantiles
         ("TimesNet", {"hidden_size": 4, "conv_hidden_size": 4, "num_kernels": 1, "top_k": 2}),
     ],
