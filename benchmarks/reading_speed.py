@@ -2,7 +2,7 @@
 
 python benchmarks/reading_speed.py > benchmarks/results/reading_speed.md
 
-Each reading runs in a fresh process. Times are the best of three, in CPU seconds over all threads,
+Each reading runs in a fresh process. Times are the best of two, in CPU seconds over all threads,
 without imports.
 """
 
@@ -24,7 +24,6 @@ import pyarrow.csv
 
 from wqbench_datasets.stations.file import StationFile
 
-REPEATS = 3
 LEVELS = {"turbidity": 20, "ph": 7.5, "temperature": 15, "conductivity": 400, "do_mgl": 9}
 DECIMALS = {"turbidity": 1, "ph": 3, "temperature": 2, "conductivity": 0, "do_mgl": 2}
 # Each style's times, and the faults in one cell of a thousand each.
@@ -71,7 +70,9 @@ def measure(job: Callable[..., None], *arguments: Any) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5_259_600)
-    rows = parser.parse_args().rows
+    parser.add_argument("--repeats", type=int, default=2)
+    given = parser.parse_args()
+    rows, repeats = given.rows, given.repeats
     print("| File | Rows | MB | pandas.read_csv, s | wqbench, s | Ratio | wqbench's peak, GB |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     fresh = multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1)
@@ -79,7 +80,7 @@ def main() -> None:
         for style in STYLES:
             path = Path(folder, f"{style}.csv")
             fresh.apply(write, (path, rows, style))
-            jobs = (with_pandas, with_wqbench) * REPEATS
+            jobs = (with_pandas, with_wqbench) * repeats
             trials = [fresh.apply(measure, (job, path, style)) for job in jobs]
             (plain, _), (ours, peak) = min(trials[::2]), min(trials[1::2])
             print(

@@ -189,10 +189,21 @@ def test_accented_names_do_not_turn_utf_8_into_another_encoding():
     assert (series.names, series.summary.stations) == (("conductivity",), ("Raë Gödô-Maçbôbé",))
 
 
-def test_headings_that_cannot_be_decoded_are_refused():
-    Path("a.csv").write_bytes(hourly("溶存酸素,濁度 NTU", "9,3", "8,4").encode("cp932"))
-    with pytest.raises(InputError, match="Save it as UTF-8"):
-        StationFile(Path("a.csv")).load()
+@pytest.mark.parametrize(
+    ("header", "cells", "encoding"),
+    [
+        ("水温(℃),溶存酸素(mg/L)", "15,9", "cp932"),
+        ("断面名称,水温(℃),溶解氧(mg/L)", "滘口,15,9", "gbk"),
+        ("水溫(℃),溶氧(mg/L)", "15,9", "big5"),
+        ("Температура воды,Растворенный кислород", "15,9", "cp1251"),
+        ("Temp °F,Oxygène", "59,9", "cp1252"),
+        ("Temp °F,DO mg/L,Cond µS/cm", "59,9,400", "cp1252"),
+    ],
+)
+def test_headings_in_regional_encodings(header, cells, encoding):
+    Path("a.csv").write_bytes(hourly(header, cells, cells).encode(encoding))
+    series = StationFile(Path("a.csv")).load()
+    assert series.select(["temperature", "dissolved_oxygen"]).values.tolist() == [[15, 9]] * 2
 
 
 def test_a_chain_of_sensors_in_a_lake_is_not_the_weather():

@@ -169,10 +169,12 @@ def test_readings_that_are_blanked_flagged_or_deleted_go(service):
     gone = ["2024-01-03T05:00", "2024-01-03T06:00", "2024-01-15T07:00", "2024-01-30T08:00"]
     service.put("heat", gone[0], None)
     service.delete("heat", gone[1])
-    service.put("heat", gone[2], 11, qualifier=["ESTIMATED", "EQUIP"])
+    service.put("heat", gone[2], 11, qualifier=["EQUIP"])
+    service.put("heat", "2024-01-16T07:00", 11, qualifier=["ESTIMATED", "EQUIP"])
     service.delete("heat", gone[3])
     found = temperature()
     assert list(found.index[found.isna()]) == list(map(pd.Timestamp, gone))
+    assert found["2024-01-16T07:00"] == 11  # an estimate stays
 
 
 def test_provisional_days_are_fetched_again_after_a_week(service, monkeypatch):

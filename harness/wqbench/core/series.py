@@ -50,7 +50,7 @@ class Series:
         step: str | pd.Timedelta | None = None,
     ) -> Self:
         """Put numeric columns with a time index on a grid: hourly, or the data's own if coarser."""
-        variables = tuple(variables or (Variable.named(str(name)) for name in frame.columns))
+        variables = tuple(variables or (Variable.of_column(str(name)) for name in frame.columns))
         return cls(variables=variables, **onto_grid(frame, variables, step)._asdict())
 
     def to_frame(self) -> pd.DataFrame:

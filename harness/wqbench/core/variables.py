@@ -1,6 +1,6 @@
 """The measured quantities that wqbench knows by name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Literal
 
@@ -28,7 +28,14 @@ class Variable:
         """The standard variable of that name, or else an unbounded target without a unit."""
         return STANDARD.get(name, Variable(name))
 
+    @staticmethod
+    def of_column(name: str) -> "Variable":
+        """As `named`, but the weather in a frame of one's own is forecast like any other column."""
+        variable = Variable.named(name)
+        return replace(variable, role="target") if name in WEATHER else variable
 
+
+WEATHER = ("air_temperature", "radiation", "wind_speed")
 STANDARD = {
     variable.name: variable
     for variable in (

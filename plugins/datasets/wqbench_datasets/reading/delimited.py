@@ -23,10 +23,12 @@ from wqbench_datasets.reading.header import Header, find_header
 from wqbench_datasets.reading.numbers import TEXT
 
 HEAD_LINES, HEAD_SIZE = 1000, 2**20
-BLOCK_SIZE = 2**18  # small enough that each block reuses the memory of the last
+HEADINGS_SIZE = 2000  # characters, enough for a short preamble and the header
+BLOCK_SIZE = 2**20  # small enough that each block reuses the memory of the last
 LARGE_BYTES = 20_000_000
-# Wider Asian encodings than this one would claim Western files, since they accept the bytes of °C.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1", "gb2312"]
+# These accept the bytes of a Western °F too, and would lose the unit, so they come last.
+PERMISSIVE = ["gbk", "cp932", "big5", "cp1251"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1", "gb2312", *PERMISSIVE]
 # Other scripts come out of a Western encoding as runs of accents, or of signs among letters.
 GARBLED = "[\\xa0-\\xff]{4}|([\\x80-\\x9f–-›™ƒˆ˜ŒœŸ]\\S{0,3}){3}"
 SEPARATORS = "\t;,|"
@@ -59,13 +61,10 @@ def read_text(file: File) -> tuple[Layout, pd.DataFrame] | None:
     # Whole lines only, so that no character is cut in two.
     start = start[: start.rfind(b"\n") // 4 * 4] if len(start) == HEAD_SIZE else start
     guesses = charset_normalizer.from_bytes(start, cp_isolation=ENCODINGS, threshold=99)
-    # Text in another encoding is hardly ever valid UTF-8, so that comes first.
-    guess = min(guesses, key=lambda guess: guess.encoding != "utf_8", default=None)
-    with TextIOWrapper(file.open(), guess.encoding if guess else "utf_8", "replace") as text:
+    encoding = _usual_name(min(guesses, key=_doubts)) if guesses else "utf_8"
+    with TextIOWrapper(file.open(), encoding, "replace") as text:
         if not (layout := _best_layout(text.read(HEAD_SIZE))):
             return None
-        if any(re.search(GARBLED, name) for name in layout.header.names):
-            raise InputError(f"The headings of {file.name} are not legible. Save it as UTF-8.")
         text.seek(0)
         for _ in range(layout.skipped):
             text.readline()
@@ -74,6 +73,17 @@ def read_text(file: File) -> tuple[Layout, pd.DataFrame] | None:
     cells.index += layout.skipped + 1
     _refuse_open_quote(cells, layout, file.name)
     return (layout, cells) if len(cells) else None
+
+
+def _doubts(guess: charset_normalizer.CharsetMatch) -> tuple[bool, ...]:
+    """Text in another encoding is hardly ever valid UTF-8, so that comes first."""
+    garbled = bool(re.search(GARBLED, str(guess)[:HEADINGS_SIZE]))
+    return guess.encoding != "utf_8", garbled, _usual_name(guess) in PERMISSIVE
+
+
+def _usual_name(guess: charset_normalizer.CharsetMatch) -> str:
+    """One guess stands for all the encodings that give the same text."""
+    return min(guess.could_be_from_charset, key=ENCODINGS.index)
 
 
 def _best_layout(head: str) -> Layout | None:

@@ -15,7 +15,8 @@ from wqbench import Bools, Floats, InputError
 TEXT = pd.StringDtype("pyarrow")
 
 SENTINELS = (
-    *(sign * code for code in (6999, 7999, 9999, 99999, 999999, 9999999) for sign in (1, -1)),
+    *(sign * code for code in (6999, 7999) for sign in (1, -1)),
+    *(sign * int("9" * digits) for digits in range(4, 10) for sign in (1, -1)),
     *(-99, -99.9, -99.99, -888.88, -999, -999.9, -999.99, -9999.9, -9999.99, 9999.9, 9999.99),
     *(-32767, -32768, 32767, 65535, 6553.5),
 )

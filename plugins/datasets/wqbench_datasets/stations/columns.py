@@ -20,6 +20,7 @@ Mask = Callable[[str, Numbers], Numbers]
 
 MILLISIEMENS = Unit("", "µS/cm", 1000)
 MOST_OXYGEN = 25  # mg/L; a column that is usually above this is in percent
+LONE_CODES = (99, 99.9, 99.99, 999, 999.9, 999.99, -777, -888)  # fills that could be readings
 BRACKETED = r"[(\[]([^()\[\]]*[^\d()\[\]][^()\[\]]*)[)\]]"
 
 
@@ -62,6 +63,8 @@ def read_columns(
     missing = {sheet.find(name): codes for name, codes in (overrides.missing or {}).items()}
     graded = {f: g for f, g in flags.find_flags(sheet, dialects).items() if f not in said}
     graded = dict.fromkeys(rejected, sheet.names) | graded  # any column may serve as a flag of all
+    # A zero that is said to mark gaps cannot be told from a dry hour's rain, so it stays.
+    stated_fills = [*filter(None, map(float, dialects.stated("fill", sheet.preamble)))]
     columns = []
     for name in (name for name in sheet.names if name not in graded):
         numbers, told = sheet.numbers(name), said.get(name)
@@ -70,12 +73,13 @@ def read_columns(
         rule = _rule_told(told) if told else recognise(heading)
         if not (numbers.is_numeric or told or (rule and numbers.n)):
             continue
-        if fills := [*dialects.fills(name), *missing.get(name, ())]:
+        if fills := [*stated_fills, *dialects.fills(name), *missing.get(name, ())]:
             numbers = numbers.without(np.isin(numbers.values, fills), "sentinel")
         for flag in (flag for flag in graded if name in graded[flag]):
             numbers = flags.graded_by(sheet.cells[flag], numbers, dialects, rejected.get(flag, ()))
         column = _unknown(sheet, name, heading, numbers, told)
         if rule and (told or not _is_another_quantity(rule, heading, stated, numbers)):
+            numbers = _without_lone_codes(numbers)
             column = replace(column, numbers=mask(rule.variable, numbers) if mask else numbers)
             unit, notes = _unit(sheet, dialects, column, rule, heading, told)
             column = _standard(replace(column, notes=notes), rule, unit)
@@ -87,6 +91,17 @@ def read_columns(
 def own_name(source: str) -> str:
     """Without commas, which separate names on the command line."""
     return source.split(",")[0].strip() or source
+
+
+def _without_lone_codes(numbers: Numbers) -> Numbers:
+    """A code that recurs, while no other reading comes to half its size, is a fill value."""
+    values = numbers.values
+    for extreme in (np.fmin, np.fmax):
+        if (code := extreme.reduce(values, initial=0)) in LONE_CODES:
+            coded = values == code
+            if 1 < coded.sum() < numbers.n and not (values[~coded] / code > 0.5).any():
+                numbers = numbers.without(coded, "sentinel")
+    return numbers
 
 
 def _rule_told(told: str) -> Rule | None:

@@ -26,6 +26,8 @@ OF_ANY_STATION = (
     r"|data|daten|file|sheet|table|log|logger|sonde|sensor|readings?|results?|values?|series|wq"
     r"|csv|tsv|txt|dat|gz|zip|xlsx|parquet|rdata|rda|rds"
 )
+# A short code before a year, as in `S1_2019`, unless it counts quarters, halves or versions.
+CODE_AND_YEAR = r"(?![qhv]\d)([a-z]\d{0,3}|(?!0|19|20)\d{3,4}) (19|20)\d\d\b"
 OF_A_VARIABLE = r"water|dissolved|specific|electrical|air|speed|solar|mg|us|ms|cm|deg|pct|sat"
 
 
@@ -48,7 +50,9 @@ def station_words(origin: str) -> frozenset[str]:
 
 
 def gauge_number(origin: str, years: Sequence[int]) -> str | None:
-    """A name's first number, if it is long and no date in these `years`."""
+    """A code before the year; or the first number, if it is long and no date in these `years`."""
+    if coded := re.match(CODE_AND_YEAR, words(title(origin))):
+        return coded[1]
     found = re.match(r"\D*(\d{5,})", title(origin))
     if not found or re.fullmatch(r"1\d{9}(\d{3})?|0{3}\d{2,3}", found[1]):  # Unix time, a counter
         return None

@@ -19,9 +19,9 @@ Readings = Mapping[str, pd.DataFrame]
 """Each file's readings, with a column for each variable and the times, in order, as the index."""
 
 
-def stations_by_name(files: Readings) -> dict[str, str] | None:
+def stations_by_name(files: Readings, titles: Mapping[str, str]) -> dict[str, str] | None:
     """Each file's station, if files that measure the same thing are named after different ones."""
-    keys = {name: _key(name, readings) for name, readings in files.items()}
+    keys = {name: _key(name, held) | station_words(titles[name]) for name, held in files.items()}
     # `Mill` and `Mill Creek` are one name.
     distinct = set(keys.values())
     fullest = {key for key in distinct if not any(key < other for other in distinct)}
@@ -47,13 +47,14 @@ def stations_by_name(files: Readings) -> dict[str, str] | None:
 
 
 def stations_by_level(files: Readings) -> dict[str, str] | None:
-    """Each file's station, named after its first file, if the water changes from year to year."""
+    """Each file's station, named after its first file, if water or sensors change between years."""
     order = sorted(files, key=lambda name: files[name].index[0])
     stations = {name: name for name in order[:1]}
     for earlier, later in pairwise(order):
         one, other = files[earlier], files[later]
         new_year = one.index[0].year != other.index[0].year
-        changed = new_year and _other_water(one, other) and not _seamless(one, other)
+        differ = new_year and (_other_water(one, other) or _other_sensors(one, other))
+        changed = differ and not _seamless(one, other)
         stations[later] = later if changed else stations[earlier]
     return stations if len(set(stations.values())) > 1 else None
 
@@ -104,6 +105,11 @@ def _seamless(one: pd.DataFrame, other: pd.DataFrame) -> bool:
         swing = max(np.ptp(before.to_numpy()), np.ptp(after.to_numpy()))
         smooth.append(abs(before.tail(3).median() - after.head(3).median()) <= swing)
     return 2 * sum(smooth) > len(smooth)
+
+
+def _other_sensors(one: pd.DataFrame, other: pd.DataFrame) -> bool:
+    """Whether, beside what they share, each measures something that the other does not."""
+    return 0 < len(_shared(one, other)) < min(len(one.columns), len(other.columns))
 
 
 def _other_water(one: pd.DataFrame, other: pd.DataFrame) -> bool:

@@ -48,7 +48,7 @@ class Rule:
         return tuple(bool(re.search(pattern, text)) == good for pattern, good in wanted)
 
 
-PREFIX = "(water|surface|river|stream|sonde|exo|ysi|mean|avg|raw|corr?|adj)*"
+PREFIX = "(water|surface|river|stream|sonde|mean|avg|raw|corr?|adj)*"
 SUFFIX = (
     r"(water|mean|med|avg|min|max|raw|corr?|adj|conc|val(ue)?|tot(al)?"
     r"|mgl|ppm|[um]s(cm)?|[nf][tn]u|mm|\d)*"
@@ -67,17 +67,17 @@ HOUSEKEEPING = (
     r"|record|serial|batt|volt|pwr|power|wiper|signal|rssi|fault|status|elapsed|date|time"
     r"|\b(sn|bv|vbat|v)\b|dayof|^(week|season|historical|provisional)"
     # Coordinates
-    r"|coord|gps|latit|longit|altit|easting|northing|rechtswert|hochwert|经度|纬度"
-    r"|\b(lat|lon|lng|long|utm\w*|epsg|huc\w*)\b"
+    r"|coord|gps|latit|longit|altit|^elev$|easting|northing|rechtswert|hochwert|经度|纬度"
+    r"|\b(lat|lon|lng|long|utm\w*|epsg|huc\w*|zip)\b"
     # Codes and identifiers
     r"|imei|identifi|notation|codes?\b|\b(u?u?id|[fg]u?id|cd|codigo|codice|nummer|numero)\b"
     r"|(site|station|sensor|logger|device|sample|object|series) ?(id|no|nr|num|number)\b"
-    r"|编号|序号|代码"
+    r"|\w (no|nr|number|type)$|^(project|method|grade|approval( level)?)$|编号|序号|代码"
 )
 A_TEMPERATURE = r"temp(?!\w* ?(comp|corr))"
 OF_THE_AIR = (
     r"\bair|air\b|airtemp|luft|lucht|ambient|atmos|outdoor|outside|aussen|exterie?u?r|dry ?bulb"
-    r"|\b(a temp|ar|aria)\b|气温|気温|空气|воздух"
+    r"|\b(a temp|ar|aria)\b|powietrz|vzduch|ilman|气温|気温|空气|воздух"
 )
 NOT_AIR_OR_WATER = (
     r"\b(p|int|case) temp|panel|intern|logger|enclosure|cabinet|board|soil|boden|suelo|dew"
@@ -96,8 +96,8 @@ NITROGEN, NITRATE = 14.007, 62.004  # g/mol
 RULES = (
     Rule(
         "conductivity",
-        stems=r"conduct|conduti|conducib|leitf|geleid(b|end)|\b[um]s cm\b|电导|[電伝]導|導電"
-        r"|электропров",
+        stems=r"conduct|conduti|conducib|kondukt|leitf|geleid(b|end)|\b([um]s cm|ds m)\b"
+        r"|电导|[電伝]導|導電|электропров",
         short="(sp|spec|specific|nlf|act|elec)?cond?|(sp)?e?c25|ec|sc|spc|sct|lf|egv",
         unless=rf"{A_TEMPERATURE}|hydraulic|thermal|soil|\b(tds|psu|ppt|mg l|con \w+)\b",
         units=(

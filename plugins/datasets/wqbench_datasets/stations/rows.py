@@ -34,7 +34,7 @@ SECONDS_IN = {"s": 1, "min": 60, "h": 3600, "d": 86_400}
 class Rows:
     """`sheet` has the columns other than the time. `files` and `stations` label each row.
 
-    `stated_stations` are those that files name in their preamble.
+    `stated_stations` and `titles` are those that files give in their preamble.
     """
 
     sheet: Sheet
@@ -43,6 +43,7 @@ class Rows:
     files: pd.Categorical
     stations: pd.Categorical | None = None
     stated_stations: dict[str, str] = field(default_factory=dict)
+    titles: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
     def take(self, rows: Bools) -> "Rows":
@@ -90,7 +91,9 @@ def read_rows(source: Source, overrides: Overrides) -> Rows:
     clock = read_clock(times, files.codes, hint, overrides.date_format, overrides.zone)
     rest = [replace(s, cells=s.cells.drop(columns=list(time.names))) for s, time, _ in timed]
     stated = {s.origin: next(dialects.stated("station", s.preamble), "") for s in sheets}
-    rows = Rows(join(rest, describe(source)), dialects, clock, files, stated_stations=stated)
+    titles = {s.origin: next(dialects.stated("title", s.preamble), "") for s in sheets}
+    sheet = join(rest, describe(source))
+    rows = Rows(sheet, dialects, clock, files, stated_stations=stated, titles=titles)
     used = " and ".join(f"'{name}'" for name in first.time.names)
     rows = rows.noting(
         *(f"The conventions of {d.name} apply." for d in dialects.recognised.entries),

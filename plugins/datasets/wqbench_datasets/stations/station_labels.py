@@ -110,7 +110,7 @@ def _unnamed_stations(rows: Rows, ask_files: bool) -> pd.Series | None:
             return files.map({file: name or file for file, name in stated.items()})
         ask_files = not all(stated.values())
     readings = _readings_by_file(rows) if ask_files else {}
-    if named := folders.stations_by_name(readings):
+    if named := folders.stations_by_name(readings, rows.titles):
         return files.map(lambda file: named.get(file, file))
     if len(rows.clock.gaps) < len(files) - 1 and (why := _why_times_repeat(rows)) is not None:
         return why

@@ -28,7 +28,7 @@ def with_units(sheet: Sheet, dialects: Dialects) -> Sheet:
         cells = sheet.cells.copy(deep=False)
         cells[name] = parts[0].where(parts[0].notna(), cells[name])
         sheet = by_unit(replace(sheet, cells=cells), name, parts[1])
-    return _with_preamble_units(sheet)
+    return _with_values_stated(_with_preamble_units(sheet), dialects)
 
 
 def unit_of_values(sheet: Sheet, value: str, dialects: Dialects) -> str | None:
@@ -105,3 +105,13 @@ def _with_preamble_units(sheet: Sheet) -> Sheet:
         if said := re.findall(pattern, sheet.preamble):
             units[name] = " ".join([units.get(name, ""), *said]).strip()
     return sheet if units == sheet.units else replace(sheet, units=units)
+
+
+def _with_values_stated(sheet: Sheet, dialects: Dialects) -> Sheet:
+    """From lines like `Parameter: Turbidity` and `Unit: NTU`, above a column headed `Value`."""
+    value = dialects.column("value", sheet.names)
+    parameters = set(dialects.stated("parameter", sheet.preamble))
+    if not value or sheet.parameters or len(parameters) != 1:
+        return sheet
+    unit = sheet.units.get(value) or next(dialects.stated("unit", sheet.preamble), "")
+    return replace(sheet, units=sheet.units | {value: f"{parameters.pop()} {unit}".strip()})

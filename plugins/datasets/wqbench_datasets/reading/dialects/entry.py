@@ -18,7 +18,11 @@ Purpose = Literal[
 A `series` column tells one parameter's series apart, as a daily mean from a daily maximum. So does
 a `fraction` column (total, dissolved), but only for parameters that are no standard variable.
 """
-Fact = Literal["zone", "station", "start"]
+Fact = Literal["zone", "station", "title", "start", "parameter", "unit", "fill"]
+"""What a preamble can state. A `title` is free text that may hold the station's name.
+
+`parameter` and `unit` are those of a column that is headed just `Value`.
+"""
 
 
 class Flag(NamedTuple):

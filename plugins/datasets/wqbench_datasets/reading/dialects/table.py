@@ -207,6 +207,7 @@ DIALECTS = (
     Dialect(
         name="any file",
         description="[-=_:]{2,}",
+        meanings={r"\b(ysi|exo)(?=[a-z]{2})": "sonde "},  # its maker or model, as in ysitemp
         stated={
             "zone": r"^\W*(?:time[ _]?zone|tz|(?:time|utc|gmt)[ _]offset|zeit(?:zone|bezug|basis)"
             r"|fuseau(?: horaire)?|(?:zona|huso|fuso) (?:hor[aá]ri[ao]|orario)|tijdzone|时区)"
@@ -216,18 +217,29 @@ DIALECTS = (
             r"(?: (?:in|as|en|em|are)|\s*[:=(]) *\t?((?:(?-i:[A-Z])|utc|gmt)(?:[^\n.,;]|\.\d)*)",
             "station": r"^\W*(?:site|station|location|messstellen?|estaci[oó]n|站点|断面)"
             r"[-_ ]?(?:name|id|no|nr|number|code|名称)?\.? *[:=：\t]\s*([^\t\n]+)",
+            "title": r"^\W*(?:plot |site |station )?title *[:=\t]\s*([^\t\n]+)",
+            "parameter": r"^\W*(?:param[eè]t(?:er|re)|par[aá]metro|variable|messgr\w+e)"
+            r"[ _]?(?:type)?[ _]?(?:name)? *[:=\t]\s*([^\t\n]+)",
+            "unit": r"^\W*(?:(?:ts_)?units?[ _]?(?:symbol|name)?|einheit|unité|unidade?|eenheid)"
+            r" *[:=\t]\s*([^\t\n]+)",
+            "fill": r"^\W*(?:(?:missing|no[ _]?data|fill)[ _]?(?:data|values?)?(?: code)?|fehlwerte?)"
+            r"(?: are| is)?[\s:=]+([-+]?\d+(?:\.\d+)?)\s*$",
         },
         columns={
             "zone": r"(tz|zone|(\w*start\w* )?(time )?time ?zone|(utc|gmt|tz|time) ?offset)"
             r" ?(cd|code|name)?|zeitzone",
-            "station": r"(monitoring ?|code |codigo )?(site|station|location|stat|estacion|estacao"
-            r"|stazione|messstelle|locatie) ?(no|nr|id|code|name|number|identifier)?|imei"
+            "station": r"(monitoring ?|sampl(e|ing) ?|(code|codigo|nom|nombre|nome) (de )?(la )?)?"
+            r"(site|station|location|stat|estacion|estacao|stazione|messstelle|standort|locatie"
+            r"|meetpunt) ?(no|nr|id|code|name|number|nummer|identifier|identificatie)?|imei"
+            r"|(monitoring|sampl(e|ing)) ?point ?(id|code|name)?"
+            r"|(gau?ge|well|buoy) ?(no|id|code|name|number)"
             r"|(站点|断面|测站|监测点)(名称|编号|代码)?|(地点|観測所)名?",
             "parameter": r"(param(eter|etre|etro)?|parm|variable|characteristic|determinand|analyte"
             r"|measure(ment)?|sensor|messgrosse) ?(name|code|cd|label|type|parametre)?"
             r"|(usgs ?)?pcode|(监测)?(项目|指标)",
             "value": r"(result|data|mess)? ?(measure)? ?(value|result|reading|va|observation|wert"
-            r"|waarde|valeur|valore?|resulta(t|do)|value valeur)|(监测|数)值",
+            r"|waarde|valeur|valore?|resulta(t|do)|value valeur)|(监测|数)值"
+            r"|mean|average|mittelwert",
             "unit": r".*(units?|uom|einheit|eenheid|unite|unidade?|unita|单位)"
             r"( of measure(ment)?| ?code| ?name| label| \d+)?",
             "series": "statistic( id| code)?|time series id",

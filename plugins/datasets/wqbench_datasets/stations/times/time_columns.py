@@ -68,6 +68,7 @@ def find_time_column(sheet: Sheet, dialects: Dialects, chosen: str | None) -> Ti
     if not found:
         return None
     heading = " ".join(f"{name} {sheet.units.get(name, '')}" for name in found.names)
+    heading = zones.abbreviated(heading)
     zone: str | pd.Series | None
     if found.rivals and zones.fixed_offset(heading) == 0:
         # Beside a local time, this is UTC whatever zone the user gives for the station.

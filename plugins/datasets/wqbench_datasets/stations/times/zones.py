@@ -16,6 +16,7 @@ HOURS_EAST = {
     **{"NST": -3.5, "NDT": -2.5, "AST": -4, "ADT": -3, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5},
     **{"MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10},
     **{"AWST": 8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+    **{"SGT": 8, "HKT": 8, "PHT": 8, "WAT": 1, "BRT": -3, "MSK": 3},
 }
 OFFSET = re.compile(
     r"(?:^(?=[-+]|[\d:.]+$)|UTC|GMT) ?([-+]?)(\d\d?)(?::?([0-5]\d)(?::00)?|(\.\d+))?(?![\d:])"
@@ -32,6 +33,10 @@ BOTH_ZONES = {
 }
 REGION = r"[A-Za-z]{2,}(?:/[A-Za-z][-+\w]*)+"
 IN_FULL = {
+    r"(?i)(?:china standard|beijing) time(?: \(CST\))?|北京时间": "UTC+8",
+    r"(?i)indian? standard time": "UTC+5:30",
+    r"(?i)temps universel(?: coordonné)?|^TU\b": "UTC",
+    r"(?i)\b(e|c|m|p)(?:astern|entral|ountain|acific) time \(US (?:&|and) Canada\)": r"\1ST/\1DT",
     r"(?i)\b(?:coordinated )?universal (?:coordinated )?time|greenwich mean time": "UTC",
     r"(?i)\b(?=[ace])(?:(c)entral|(e)astern) (e)uropean (?:(s)ummer |standard )?time": r"\1\2\3\4T",
     r"(?i)\b(a)ustralian ([ecw])\w+ ([sd])(?:tandard|aylight) time": r"\1\2\3T",
@@ -57,12 +62,17 @@ def fixed_offset(text: str) -> float | None:
 def first_known(statements: Iterable[str]) -> str | None:
     """Of what a preamble says about its times. A line with a date tells when it was written."""
     for statement in statements:
-        for name, abbreviation in IN_FULL.items():
-            statement = re.sub(name, abbreviation, statement)
-        statement = re.sub(DENIED, "", statement)
+        statement = re.sub(DENIED, "", abbreviated(statement))
         if not re.search(A_MOMENT, statement) and is_zone(statement):
             return statement
     return None
+
+
+def abbreviated(text: str) -> str:
+    """`Pacific Standard Time` is `PST`."""
+    for name, abbreviation in IN_FULL.items():
+        text = re.sub(name, abbreviation, text)
+    return text
 
 
 def is_zone(text: str) -> bool:
@@ -113,8 +123,8 @@ def _region(text: str) -> ZoneInfo | None:
 
 
 def _names_two_offsets(text: str) -> bool:
-    abbreviated = {HOURS_EAST.get(word, 0) for word in re.findall("[A-Z]+", text.upper())} - {0}
-    return len(abbreviated) > 1 or bool(re.search(r"[-+][\d:]+ ?/ ?(UTC|GMT)? ?[-+]\d", text))
+    named = {HOURS_EAST.get(word, 0) for word in re.findall("[A-Z]+", text.upper())} - {0}
+    return len(named) > 1 or bool(re.search(r"[-+][\d:]+ ?/ ?(UTC|GMT)? ?[-+]\d", text))
 
 
 def _local_offsets(times: Times, region: ZoneInfo) -> Floats:
