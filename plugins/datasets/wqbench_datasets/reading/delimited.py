@@ -24,7 +24,7 @@ from wqbench_datasets.reading.numbers import TEXT
 
 HEAD_LINES, HEAD_SIZE = 1000, 2**20
 HEADINGS_SIZE = 2000  # characters, enough for a short preamble and the header
-BLOCK_SIZE = 2**20  # small enough that each block reuses the memory of the last
+BLOCK_SIZE = 2**18  # small enough that each block reuses the memory of the last
 LARGE_BYTES = 20_000_000
 # These accept the bytes of a Western °F too, and would lose the unit, so they come last.
 PERMISSIVE = ["gbk", "cp932", "big5", "cp1251"]

@@ -222,8 +222,8 @@ DIALECTS = (
             r"[ _]?(?:type)?[ _]?(?:name)? *[:=\t]\s*([^\t\n]+)",
             "unit": r"^\W*(?:(?:ts_)?units?[ _]?(?:symbol|name)?|einheit|unité|unidade?|eenheid)"
             r" *[:=\t]\s*([^\t\n]+)",
-            "fill": r"^\W*(?:(?:missing|no[ _]?data|fill)[ _]?(?:data|values?)?(?: code)?|fehlwerte?)"
-            r"(?: are| is)?[\s:=]+([-+]?\d+(?:\.\d+)?)\s*$",
+            "fill": r"^\W*(?:(?:missing|no[ _]?data|fill)[ _]?(?:data|values?)?(?: code)?"
+            r"|fehlwerte?)(?: are| is)?[\s:=]+([-+]?\d+(?:\.\d+)?)\s*$",
         },
         columns={
             "zone": r"(tz|zone|(\w*start\w* )?(time )?time ?zone|(utc|gmt|tz|time) ?offset)"
