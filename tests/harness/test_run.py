@@ -67,7 +67,7 @@ def test_the_output_files_keep_their_contract():
     )
     assert len(comparisons) == 6 * (1 + 2 * 3)
     record = json.loads(Path("out/run.json").read_text())
-    assert record["format_version"] == 1
+    assert record["format_version"] == 2
     assert record["command"].startswith("wqbench run --models climatology,seasonal-naive,Last")
     assert record["command"].endswith("Put names or paths for Last, Series.")
 
@@ -106,21 +106,27 @@ def test_an_edited_protocol_file_gets_a_folder_of_its_own():
     assert len(folders) == 2
 
 
-def test_a_full_disk_leaves_the_earlier_run_whole(monkeypatch):
+def test_a_full_disk_leaves_one_whole_run_and_no_page_of_another(monkeypatch):
     def content():
         return {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
 
-    def full_at_the_report(path, *args, opened=Path.open, **keywords):
-        if "report.html" in path.name and "wb" in args:
-            raise OSError(28, "No space left on device")
-        return opened(path, *args, **keywords)
+    def save_until(name):
+        def full(path, *args, opened=Path.open, **keywords):
+            if name in path.name and "wb" in args:
+                raise OSError(28, "No space left on device")
+            return opened(path, *args, **keywords)
+
+        with monkeypatch.context() as patch, pytest.raises(InputError, match="No space"):
+            patch.setattr(Path, "open", full)
+            later.save("out")
 
     run(out="out")
     earlier, later = content(), run(horizons=2)
-    with monkeypatch.context() as patch, pytest.raises(InputError, match="No space"):
-        patch.setattr(Path, "open", full_at_the_report)
-        later.save("out")
+    save_until("run.json")
     assert content() == earlier
+    save_until("report.html")
+    assert wqbench.Results.load("out").record["id"] == later.record["id"]
+    assert not Path("out/report.html").exists()
 
 
 def test_a_stuck_sensor_is_left_out_of_the_skill_with_a_note():

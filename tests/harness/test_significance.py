@@ -131,3 +131,14 @@ def test_the_paper_test_brackets_the_mean_improvement():
     found = wilcoxon(np.random.default_rng(5).normal(1, 1, 400))
     assert found.p_value < 1e-6
     assert np.ptp(found.interval(0.05)) == pytest.approx(2 * 1.96 / 20, rel=0.15)
+
+
+def test_separate_windows_with_a_luck_of_their_own_are_seldom_called_different():
+    rng, span = np.random.default_rng(0), Span(84, 402, 1, most_terms=2)
+    found = 0
+    for _ in range(1000):
+        difference = np.repeat(rng.normal(0, 0.5, 3), 134) + rng.normal(size=402)
+        found += (
+            DieboldMariano({"a": difference, "b": 0 * difference}, span)("a", "b").p_value < 0.05
+        )
+    assert found <= 80

@@ -114,6 +114,7 @@ def test_the_notation():
     first, *others = split(text)
     assert others == ["b (old).py:B", "c"]
     assert [len(row.candidates()) for row in parse(first).sweep()] == [4, 2]
+    assert parse("a[x={b: 1, c: [2, 3]},y=4]").settings == {"x": "{b: 1, c: [2, 3]}", "y": "4"}
     for wrong in ("a[x=tune(1,2]", "a[x=tune()]", "a[x=tune(1,2)3]"):
         with pytest.raises(wqbench.InputError):
             parse(wrong).candidates()

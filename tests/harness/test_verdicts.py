@@ -154,8 +154,9 @@ def test_days_decide_whether_a_record_is_long_enough(step, rows, stride, tested)
         PH.where(STEP < 400, BLIP),
         PH.where(STEP < 1012, 7),
         7 + 0.1 * (STEP > 1500) + 1e-13 * (STEP % 2),
+        7 + 0.01 * (STEP % 130 == 0),
     ],
-    ids=["ends early", "lasts two days", "one blip", "sticks", "sticks late", "one step"],
+    ids=["ends early", "lasts two days", "one blip", "sticks", "sticks late", "one step", "blips"],
 )
 def test_a_target_with_a_handful_of_cells_or_changes_is_left_out(ph):
     results, alone = (run(Last, frame, horizons="1,24") for frame in (PLAIN.assign(ph=ph), PLAIN))

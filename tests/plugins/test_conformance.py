@@ -197,7 +197,7 @@ class Puddle(Pond):
         (WrongShape, "shapes", "must be shaped"),
         (Crossing, "shapes", "Sort them"),
         (Squeezes, "shapes", "squeeze"),
-        (Uncopyable, "shapes", "Keep locks"),
+        (Uncopyable, "shapes", "shared_by_copies"),
         (Priceless, "shapes", "must be a number"),
         (BuildsOnText, "shapes", "must return a list"),
         (Unseeded, "repeatability", "Seed each"),

@@ -10,7 +10,7 @@ from wqbench.core.errors import InputError
 
 MAX_SWEEP = 500
 TUNE = "tune("
-CLOSERS = {"[": "]", TUNE: ")"}
+CLOSERS = {"[": "]", "{": "}", TUNE: ")"}
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,10 @@ def _tuned(value: str) -> list[str]:
 
 
 def split(text: str) -> list[str]:
-    """Split at the commas that stand outside brackets and outside `tune(...)`."""
+    """Split at the commas that stand outside brackets, braces and `tune(...)`."""
     parts, start = [], 0
     closers: list[str] = []
-    for found in re.finditer(r"\btune\(|[][),]", text):
+    for found in re.finditer(r"\btune\(|[][{}),]", text):
         if (mark := found[0]) in CLOSERS:
             closers.append(CLOSERS[mark])
         elif closers and mark == closers[-1]:

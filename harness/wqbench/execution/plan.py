@@ -152,7 +152,13 @@ class Planner:
 
     def _declines(self, stages: list[Stage], jobs: list[Job]) -> str | None:
         """An outside model is asked in a worker, unless its stored results show the answer."""
-        asking = Declines(stages, self.trainings, versions=jobs[0].versions, owner=jobs[0].owner)
+        asking = Declines(
+            stages,
+            self.trainings,
+            versions=jobs[0].versions,
+            owner=jobs[0].owner,
+            patience=self.registry.patience,
+        )
         if not asking.owner or isinstance(self.backend, InProcess):
             reason = asking()
         elif all(self.store.get("forecasts", job.key, with_arrays=False) for job in jobs):

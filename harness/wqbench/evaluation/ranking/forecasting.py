@@ -1,7 +1,7 @@
 """Skill against persistence, and tests of that same quantity."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -100,8 +100,11 @@ class Tests:
         return tables
 
     def _span_of(self, origins: Bools, horizon: int) -> Span:
-        days = self.days[origins]
-        return Span(days_covered(days), len(days), horizon * (self.task.series.step / DAY))
+        task, days = self.task, self.days[origins]
+        span = Span(days_covered(days), len(days), horizon * (task.series.step / DAY))
+        if task.window_size and len(task.trials) > 1:
+            return replace(span, most_terms=min(span.most_terms, len(task.trials) - 1))
+        return span
 
     def of_the_paper(self, losses: Mapping[str, Losses], counted: Bools) -> pd.DataFrame:
         """Table 4 of Ehmimed et al.: min-max CRPS, paired over targets, folds and seeds."""

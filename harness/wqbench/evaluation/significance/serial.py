@@ -22,11 +22,15 @@ HORIZONS_PER_TERM = 4
 
 @dataclass(frozen=True)
 class Span:
-    """How much time a series of losses covers. `horizon_days` is the longest horizon in it."""
+    """How much time a series of losses covers. `horizon_days` is the longest horizon in it.
+
+    `most_terms` is lower for separate windows, whose fits each have a luck of their own.
+    """
 
     days: float
     origins: int
     horizon_days: float = 0.0
+    most_terms: int = MOST_TERMS
 
     @property
     def days_needed(self) -> float:
@@ -39,8 +43,8 @@ class Span:
             return 0
         days = self.days * FEWEST_DAYS / self.days_needed
         if days < DAYS_FOR_FOUR_TERMS:
-            return FEWEST_TERMS
-        return int(np.clip(days // DAYS_PER_TERM, 4, MOST_TERMS))
+            return min(FEWEST_TERMS, self.most_terms)
+        return min(max(4, int(days // DAYS_PER_TERM)), self.most_terms)
 
 
 class DieboldMariano:

@@ -25,6 +25,8 @@ class Work(ABC, Generic[R]):
     owner: str
     """Names the outside plugins that it runs. It is empty if all are built in."""
     timed: bool = True
+    patience: float | None = None
+    """The seconds that it may take without --timeout."""
 
     @abstractmethod
     def __call__(self) -> R: ...

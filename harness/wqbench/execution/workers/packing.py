@@ -30,7 +30,9 @@ class PackedWork(NamedTuple):
                 "and connections inside its methods, or use --jobs 0."
             )
             raise WorkFailed("failed", reason, WorkFailed.of(error).log) from error
-        return cls(content.getvalue(), work.owner, timeout if work.timed else None)
+        return cls(
+            content.getvalue(), work.owner, (timeout or work.patience) if work.timed else None
+        )
 
 
 class _Pickler(cloudpickle.Pickler):

@@ -26,10 +26,12 @@ class Unanswered(Exception):
 def copy_fitted(model: Model[Any]) -> Model[Any]:
     try:
         return copy.deepcopy(model)
+    except ContractError:  # it names the attribute and the remedy
+        raise
     except Exception as error:
         raise ContractError(
-            f"The audit cannot copy the fitted model ({describe(error)}). Keep locks, files and "
-            "tensors that carry gradients out of its attributes, or define `__deepcopy__`."
+            f"The audit cannot copy the fitted model ({describe(error)}). Let its `__deepcopy__` "
+            "work after `fit`."
         ) from error
 
 

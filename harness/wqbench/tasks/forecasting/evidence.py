@@ -17,6 +17,8 @@ from wqbench.tasks.forecasting.trial import ForecastTrial
 FEWEST_CHANGES = 20
 SHORT_RUN_SHARE = 0.25
 """In a run of few origins, changes at this share of them are enough."""
+FEWEST_CHANGES_SHARE, PLENTY_OF_CHANGES = 0.02, 100
+"""In a long record, blips of a still sensor add up. It must change this often, or this much."""
 STUCK_CHANGES, STUCK_SHARE = 10, 0.05
 """A sensor is stuck in a fold if it changes fewer times, and at a smaller share of its readings."""
 SMALLEST_SHARE = 0.05
@@ -56,7 +58,7 @@ class Evidence:
         long_enough = covered >= SMALLEST_SHARE * covered.max()
         counted, left_out = [], list[LeftOut]()
         for record, lasting in zip(records, long_enough, strict=True):
-            kept = lasting & (record.changed.sum(0) >= needed) & (record.changes >= needed)
+            kept = lasting & (record.changed.sum(0) >= needed) & record.moves_enough(needed)
             counted.append(record.scored & kept)
             left_out += record.left_out(np.array(trials[0].horizons), kept, lasting, needed)
         return cls(days, np.hstack(counted), left_out)
@@ -90,11 +92,12 @@ class _Record:
     scored: Bools
     changed: Bools
     changes: int
+    readings: int
     stuck: list[int]
 
     @classmethod
     def of(cls, trials: Sequence[ForecastTrial], target: str) -> Self:
-        scored, changed, changes, stuck = [], [], 0, []
+        scored, changed, changes, readings, stuck = [], [], 0, 0, []
         for trial in trials:
             count = len(trial.test_origins)
             moves = np.full((count, len(trial.horizons)), np.nan)
@@ -103,15 +106,21 @@ class _Record:
                 tested = series.values[trial.spans.test_start - 1 : trial.spans.test_end, 0]
                 steps = np.abs(np.diff(tested[~np.isnan(tested)]))
                 in_fold = int((steps > ROUNDING).sum())
-                if in_fold < min(STUCK_CHANGES, STUCK_SHARE * len(steps)):
+                if in_fold < min(FEWEST_CHANGES_SHARE, PLENTY_OF_CHANGES = 0.02, 100
+"""In a long record, blips of a still sensor add up. It must change this often, or this much."""
+STUCK_CHANGES, STUCK_SHARE * len(steps)):
                     stuck.append(trial.fold)
                 else:
                     truth = replace(trial, targets=(target,)).truth()[-count:, :, 0]
                     moves = np.abs(truth - series.filled()[trial.test_origins])
-                    changes += in_fold
+                    changes, readings = changes + in_fold, readings + len(steps)
             scored.append(~np.isnan(moves))
             changed.append(moves > ROUNDING)
-        return cls(target, np.concatenate(scored), np.concatenate(changed), changes, stuck)
+        return cls(target, np.concatenate(scored), np.concatenate(changed), changes, readings, stuck)
+
+    def moves_enough(self, needed: float) -> bool:
+        usual = min(PLENTY_OF_CHANGES, FEWEST_CHANGES_SHARE * self.readings)
+        return self.changes >= max(needed, usual)
 
     def left_out(
         self, horizons: Ints, kept: Bools, lasting: Bools, needed: float
