@@ -106,9 +106,7 @@ class _Record:
                 tested = series.values[trial.spans.test_start - 1 : trial.spans.test_end, 0]
                 steps = np.abs(np.diff(tested[~np.isnan(tested)]))
                 in_fold = int((steps > ROUNDING).sum())
-                if in_fold < min(FEWEST_CHANGES_SHARE, PLENTY_OF_CHANGES = 0.02, 100
-"""In a long record, blips of a still sensor add up. It must change this often, or this much."""
-STUCK_CHANGES, STUCK_SHARE * len(steps)):
+                if in_fold < min(STUCK_CHANGES, STUCK_SHARE * len(steps)):
                     stuck.append(trial.fold)
                 else:
                     truth = replace(trial, targets=(target,)).truth()[-count:, :, 0]
@@ -116,7 +114,9 @@ STUCK_CHANGES, STUCK_SHARE * len(steps)):
                     changes, readings = changes + in_fold, readings + len(steps)
             scored.append(~np.isnan(moves))
             changed.append(moves > ROUNDING)
-        return cls(target, np.concatenate(scored), np.concatenate(changed), changes, readings, stuck)
+        return cls(
+            target, np.concatenate(scored), np.concatenate(changed), changes, readings, stuck
+        )
 
     def moves_enough(self, needed: float) -> bool:
         usual = min(PLENTY_OF_CHANGES, FEWEST_CHANGES_SHARE * self.readings)
