@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,9 +12,11 @@ import pytest
 
 import wqbench
 from reports import oddities as odd
+from wqbench.evaluation.ranking import across
+from wqbench.evaluation.significance.sign_flip import sign_flip
 from wqbench.reports import prose
 from wqbench.reports.contents import Contents
-from wqbench.reports.figures import figures
+from wqbench.reports.figures import figures, ranks
 from wqbench.reports.publishing import write_board, write_index
 from wqbench.results.combining import combine
 
@@ -68,6 +70,63 @@ def test_the_top_says_what_is_missing(run):
 def test_the_verdict_across_stations(run, stations, ratios, words):
     by_target = dict(zip(("turbidity", "ph"), ratios, strict=True))
     assert words in prose.verdict(board_of(run("gappy")[0], [by_target] * stations))
+
+
+@pytest.mark.parametrize(("models", "groups"), [(2, 6), (5, 9), (20, 13), (57, 16), (58, None)])
+def test_a_board_says_when_even_a_win_in_every_group_would_not_be_significant(models, groups):
+    def could_differ(count):
+        return sign_flip(np.ones(count), 0.05).p_value * models * (models - 1) / 2 < 0.05
+
+    for count in (5, 6, 8, 9, 12, 13, 15, 16, 18):
+        assert could_differ(count) == (groups is not None and count >= groups)
+        assert could_differ(count) == (not across.why_undecidable(models, count, 0.05))
+
+
+def test_the_verdict_on_too_many_models(run):
+    results = board_of(run("gappy")[0], [{"turbidity": 0.5, "ph": 0.5}] * 6)
+    many = replace(results, leaderboard=results.leaderboard.iloc[[0] + [1] * 57])
+    assert prose.verdict(many).startswith("Too many models to tell")
+    assert any("Run fewer models" in note for note in prose.notes(many))
+
+
+@dataclass
+class Drifting(wqbench.Forecaster):
+    """The reading of a day before, moved by `shift`."""
+
+    shift: float = 0.0
+    unused: int = 0
+
+    def fit(self, past):
+        self.targets = past.targets
+
+    def predict(self, history, origins):
+        yesterday = history.select(self.targets).filled(7.0)[origins - 23, None]
+        return wqbench.PointForecast(yesterday + self.shift)
+
+
+@pytest.mark.parametrize("seeds", [[1], [1, 2]])
+def test_a_sweeps_leader_is_called_flattered_and_a_tuned_row_is_not(seeds):
+    options = {"folds": 1, "horizons": 1, "targets": "temperature", "jobs": 0}
+    datasets = [f"synthetic[length=400,seed={seed}]" for seed in seeds]
+    tuned, sweep = (f"{__file__}:Drifting[shift={values}]" for values in ("tune(0,1)", "[0,1]"))
+    alone = wqbench.run(tuned, datasets, **options)
+    assert alone.leaderboard["model"][0] == "Drifting[shift=tune(0,1)]"
+    assert "picked on the test data" not in prose.verdict(alone)
+    assert any("chose shift=0" in note for note in prose.notes(alone))
+
+    swept = wqbench.run([tuned, sweep], datasets, **options)
+    assert "picked on the test data from 3 settings" in prose.verdict(swept)
+    assert "tune(...)" in prose.verdict(swept)
+    assert ranks.sweeps(swept).panels[0].charts[0]["data"]["value"].tolist() == ["0", "1"]
+
+
+def test_under_cold_start_the_span_is_that_of_the_windows():
+    options = {"protocol": "cold-start", "folds": 1, "horizons": 1, "targets": "ph", "jobs": 0}
+    results = wqbench.run("persistence", "synthetic[length=3000,seed=1]", **options)
+    first, last = re.findall(r"[\d-]{10} \d\d:\d\d", prose.data_summary(results)[0])
+    assert pd.Timestamp(last) - pd.Timestamp(first) == pd.Timedelta(days=14 + 28, hours=-1)
+    span = Contents.of(combine("one", [results])).data_table["Span"].item()
+    assert span == f"{first[:10]} to {last[:10]}"
 
 
 def test_stations_where_nothing_is_ranked_still_get_a_page(run):

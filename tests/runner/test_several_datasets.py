@@ -13,7 +13,14 @@ from typer.testing import CliRunner
 import wqbench
 from runner.support import model, run
 from wqbench.cli import app
+from wqbench.cli.progress import Log
+from wqbench.data.collection import collect
+from wqbench.execution.progress import SharedProgress
+from wqbench.plugins.registry import discover
+from wqbench.protocols.options import Options
 from wqbench.reports.publishing import write_board
+from wqbench.results.boards import board_texts
+from wqbench.results.run_folder import write_run
 
 RIVERS = [f"synthetic[length=400,seed={seed}]" for seed in range(1, 7)]
 FORMAT_1 = Path(__file__).parents[1] / "reports/format-1"
@@ -108,6 +115,83 @@ def test_a_yaml_file_lists_datasets_with_groups_and_overrides():
     Path("site/all.yaml").write_text(listing.replace("group:", "gruop:"))
     with pytest.raises(wqbench.InputError, match="dataset 1: 'gruop' is unknown"):
         run("climatology", dataset="site/all.yaml")
+
+
+def members_of(listing):
+    Path("site").mkdir(exist_ok=True)
+    Path("site/all.yaml").write_text(listing)
+    return collect("site/all.yaml", Options(), discover()).members
+
+
+def test_a_list_may_go_by_name_and_its_names_stay_as_written():
+    members = members_of("datasets: {07010000: synthetic, 1.10: {dataset: synthetic, group: NO}}")
+    assert [(each.name, each.group) for each in members] == [("07010000", ""), ("1.10", "NO")]
+    with pytest.raises(wqbench.InputError, match="Did you mean 'datasets'"):
+        members_of("dataset: [synthetic]")
+
+
+def test_a_lists_paths_start_from_its_folder_alone_and_folders_hide_no_dataset():
+    river_file("weir.csv", 1)
+    river_file("site/synthetic/sonde.csv", 1)
+    weir, named, folder = members_of("[weir.csv, synthetic, ./synthetic]")
+    with pytest.raises(wqbench.InputError, match=r"no file or folder 'site.weir\.csv'"):
+        weir.open()
+    assert [len(each.open().load()) == 400 for each in (named, folder)] == [False, True]
+
+
+@pytest.mark.parametrize("level", ["[{}]", "{{<<: [{}]}}"])
+def test_a_list_of_aliases_that_explode_is_refused(level):
+    lines = [f"a{k + 1}: &a{k + 1} {level.format(', '.join([f'*a{k}'] * 9))}" for k in range(12)]
+    with pytest.raises(wqbench.InputError, match="fewer aliases"):
+        members_of("\n".join(["a0: &a0 {x: 1}", *lines, "datasets: [{dataset: x, data: *a12}]"]))
+
+
+def test_what_no_station_has_is_refused_before_any_training():
+    river_file("acid.csv", 1, ["ph"])
+    datasets = ["missing.csv", "acid.csv", RIVERS[1]]
+    for typo in ({"targets": "ph,turbidty"}, {"above": "turbidty=5"}):
+        with pytest.raises(wqbench.InputError, match=r"'turbidty'\. Did you mean 'turbidity'"):
+            run(model("Segfaults"), dataset=datasets, **typo)
+    with pytest.raises(wqbench.InputError, match="acid has no oracle"):
+        run([model("Segfaults"), "oracle"], dataset=datasets[::-1])
+
+
+def test_a_suite_that_cannot_be_made_is_bad_input():
+    with pytest.raises(wqbench.InputError, match="The suite 'Suite' failed"):
+        run("climatology", dataset=wqbench.Suite)
+
+
+def test_a_station_that_never_started_is_logged_without_a_time(capsys):
+    SharedProgress(Log(), 2).failed("weir", "No file.")
+    assert "weir: failed. No file." in capsys.readouterr().err
+
+
+def test_against_needs_no_dataset_unless_it_is_a_file_and_says_what_differs():
+    run("climatology", dataset=RIVERS[:2], out="both")
+    assert list(run("persistence", dataset=None, against="both").stations) == RIVERS[:2]
+
+    river_file("weir.csv", 3)
+    listed = {"a": RIVERS[0], "b": RIVERS[1], "weir": "weir.csv"}
+    write_run(run("climatology", dataset=listed | {"weir": "typo.csv"}), Path("partial"))
+    with pytest.raises(wqbench.InputError, match="does not say where to find 'a'"):
+        run("persistence", dataset=None, against="partial")
+    del listed["b"]
+    notes = " ".join(run("persistence", dataset=listed, against="partial").record["notes"])
+    assert "has 1 of the 2 stations of partial" in notes
+    assert "no scores at weir" in notes
+
+
+def test_against_refuses_a_damaged_board_before_any_training():
+    write_run(run("climatology", dataset=RIVERS[:2]), Path("folder"))
+    whole = board_texts(wqbench.Results.load("folder"), "")
+    Path("board").mkdir()
+    for name in ("scores.csv", "folds.csv", "models.csv"):
+        cut = "".join(whole[name].splitlines(keepends=True)[:-1])
+        for damaged in (cut, whole[name].replace("model", "x", 1)):
+            for file, text in (whole | {name: damaged}).items():
+                Path("board", file).write_text(text, "utf-8")
+            with pytest.raises(wqbench.InputError, match="board is damaged"):
+                run(model("Segfaults"), dataset=RIVERS[:2], against="board")
 
 
 def test_one_phase_of_progress_and_no_stations_figures_in_memory():

@@ -16,7 +16,7 @@ from wqbench.plugins.registry import discover
 from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol
-from wqbench.results.against import require_same_suite
+from wqbench.results.against import datasets_of, require_same_suite
 from wqbench.results.boards import read_stored
 from wqbench.results.own_files import require_outside
 from wqbench.results.provenance import command_line
@@ -44,7 +44,7 @@ def run(
     registry = discover(patience_for(chosen.jobs, chosen.timeout))
     stored = read_stored(Path(against).expanduser()) if against else None
     if dataset is None:
-        dataset = stored.name if stored else "synthetic"
+        dataset = datasets_of(stored, registry) if stored else "synthetic"
     collection = collect(dataset, chosen, registry)
     protocol = protocol or collection.protocol or "standard"
     load_protocol(protocol)  # a mistake in it is no fault of any one dataset

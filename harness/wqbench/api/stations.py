@@ -7,9 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from wqbench.api.benchmark import Benchmark
-from wqbench.core.errors import InputError
+from wqbench.core.errors import InputError, suggest
+from wqbench.core.series import Series
+from wqbench.data.adjusting import find_variable
 from wqbench.data.collection import Collection, Member
+from wqbench.execution.plan import oracle_entries
 from wqbench.execution.progress import Progress, SharedProgress
+from wqbench.results.against import stations_left_out
 from wqbench.results.combining import Missing, combine
 from wqbench.results.results import RunResults
 from wqbench.results.run_folder import StoredStations, write_run
@@ -23,6 +27,8 @@ def run_stations(
 ) -> tuple[RunResults, list[Path]]:
     """Returns the results, and the files that the data was read from."""
     members = collection.members
+    _require_oracles(benchmark, members)
+    _require_variables(members)
     if benchmark.against:
         _require_all_comparable(benchmark, members)
     spare, planning = tempfile.TemporaryDirectory(prefix="wqbench-"), threading.Lock()
@@ -53,7 +59,48 @@ def run_stations(
     names = [run.record["dataset"]["name"] for run in runs]
     stations = StoredStations({name: folders[name] for name in names}, keeps_alive=spare)
     results = combine(collection.name, runs, missing, collection.version)
+    if benchmark.against:
+        results.record["notes"] += stations_left_out(benchmark.against, results)
     return replace(results, stations=stations), inputs
+
+
+def _require_oracles(benchmark: Benchmark, members: list[Member]) -> None:
+    """If `oracle` is asked for, refuse before any training, not on reaching a real station."""
+    for member in members:
+        if not isinstance(member.source, InputError):
+            try:
+                oracle_entries(benchmark.models, member.source.dataset.oracle())
+            except InputError as error:
+                raise InputError(f"{member.name} has no oracle. {error}") from None
+
+
+def _require_variables(members: list[Member]) -> None:
+    """A station may lack a target or an alert's variable, but one that all lack is a mistake."""
+    found: set[str] = set()
+    lacking: dict[str, list[str]] = {}  # each with the variables that there are instead
+    for member in members:
+        options = member.options
+        alerts = [name for name, _ in (*options.above, *options.below)]
+        wanted = [name for name in (*(options.targets or []), *alerts) if name not in found]
+        if not wanted or (series := _series_of(member)) is None:
+            continue
+        for name in wanted:
+            try:
+                find_variable(series, name)
+                found.add(name)
+            except InputError:
+                lacking.setdefault(name, []).extend(series.names)
+    for name, others in lacking.items():
+        if name not in found:
+            advice = suggest(name, dict.fromkeys(others))
+            raise InputError(f"No dataset that could be read has the variable '{name}'. {advice}")
+
+
+def _series_of(member: Member) -> Series | None:
+    with suppress(InputError):  # it will fail alone
+        if isinstance(data := member.open().load(), Series):
+            return data
+    return None
 
 
 def _require_all_comparable(benchmark: Benchmark, members: list[Member]) -> None:

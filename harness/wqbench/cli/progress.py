@@ -27,8 +27,9 @@ class Log(Progress):
     def finished(self, label: str, status: str, reason: str) -> None:
         self.count += 1
         if status != "cached":
-            took = time.monotonic() - self.starts.get(label, time.monotonic())
-            line = f"[{self.count}/{self.total}] {label}: {status} in {took:.1f} s. {reason}"
+            start = self.starts.pop(label, None)  # what fails to load never starts
+            took = "" if start is None else f" in {time.monotonic() - start:.1f} s"
+            line = f"[{self.count}/{self.total}] {label}: {status}{took}. {reason}"
             say(line.strip(), stderr=True)
 
 

@@ -4,37 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
-
-import yaml
-from pydantic import Field
+from typing import Any, TypeAlias
 
 from wqbench.core.errors import ContractError, InputError, describe
 from wqbench.core.suite import Suite
-from wqbench.data.loading import DatasetChoice, Source, is_path, open_dataset
+from wqbench.data.listing import Listing, entries, read_listing
+from wqbench.data.loading import DatasetChoice, Source, is_path, is_registered, open_dataset
 from wqbench.plugins.registry import Registry
-from wqbench.protocols.options import DataOptions, Options, source_name
-from wqbench.protocols.validation import Names, Strict
+from wqbench.protocols.options import Options, source_name
 
 OneChoice: TypeAlias = DatasetChoice | Suite | type[Suite]
 DatasetsChoice: TypeAlias = OneChoice | Sequence[OneChoice] | Mapping[str, DatasetChoice]
-MOST_DATASETS = 2000
-LARGEST_LIST = 2**20  # bytes
-
-
-class Listed(DataOptions):
-    """One entry of a YAML file. Here `group` is the group of stations."""
-
-    dataset: str
-    name: str | None = None
-    water: str = ""
-    targets: Names | None = None
-
-
-class Listing(Strict):
-    name: str | None = None
-    protocol: str | None = None
-    datasets: Annotated[list[Any], Field(min_length=1, max_length=MOST_DATASETS)]
 
 
 @dataclass(frozen=True)
@@ -94,18 +74,21 @@ def collect(datasets: DatasetsChoice, options: Options, registry: Registry) -> C
 
 def _part(choice: OneChoice, options: Options, registry: Registry) -> Collection:
     if named := _suite(choice, registry):
-        name, suite = named
+        name, given = named
         try:
+            suite = given() if isinstance(given, type) else given
             members = [_member(each, options, registry) for each in suite.datasets()]
         except Exception as error:
             raise InputError(f"The suite '{name}' failed: {describe(error)}") from error
         if not members:
             raise InputError(f"The suite '{name}' has no datasets.")
         return Collection(name, members, protocol=suite.protocol, version=suite.version)
-    if isinstance(choice, str | Path) and (listing := _listing(Path(choice).expanduser())):
+    if isinstance(choice, str | Path) and (listing := read_listing(Path(choice).expanduser())):
         path = Path(choice).expanduser()
         members = list(_listed_members(listing, path, options, registry))
-        protocol = listing.protocol and _beside(path, listing.protocol)
+        protocol = listing.protocol
+        if protocol and Path(protocol).suffix:
+            protocol = str(_beside(path, protocol))
         return Collection(listing.name or path.stem, members, protocol=protocol)
     member = _member(choice, options, registry)
     return Collection(member.name, [member], several=False)
@@ -120,9 +103,9 @@ def _member(choice: Any, options: Options, registry: Registry) -> Member:
     return Member(source.name, options, source, dataset.station_group, dataset.water_body)
 
 
-def _suite(choice: OneChoice, registry: Registry) -> tuple[str, Suite] | None:
+def _suite(choice: OneChoice, registry: Registry) -> tuple[str, Suite | type[Suite]] | None:
     if isinstance(choice, type) and issubclass(choice, Suite):
-        return choice.__name__, choice()
+        return choice.__name__, choice
     if isinstance(choice, Suite):
         return type(choice).__name__, choice
     if not isinstance(choice, str):
@@ -134,51 +117,40 @@ def _suite(choice: OneChoice, registry: Registry) -> tuple[str, Suite] | None:
         cls = plugin.load()
     except (InputError, ContractError):  # opening it as a dataset will say what is wrong
         return None
-    return (plugin.spec.name, cls()) if issubclass(cls, Suite) else None
-
-
-def _listing(path: Path) -> Listing | None:
-    """A YAML file with the key `datasets`. Any other describes how to read one station."""
-    if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
-        return None
-    if path.stat().st_size > LARGEST_LIST:
-        raise InputError(f"{path} is over 1 MB, which is too large for a list of datasets.")
-    try:
-        content = yaml.safe_load(path.read_bytes())
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{path} is not valid YAML. {describe(error)}") from None
-    if isinstance(content, list):
-        content = {"datasets": content}
-    is_listing = isinstance(content, dict) and "datasets" in content
-    return Listing.checked(content, str(path)) if is_listing else None
+    return (plugin.spec.name, cls) if issubclass(cls, Suite) else None
 
 
 def _listed_members(
     listing: Listing, path: Path, options: Options, registry: Registry
 ) -> Iterator[Member]:
-    for number, item in enumerate(listing.datasets, 1):
-        given = item if isinstance(item, dict) else {"dataset": item}
-        entry = Listed.checked(given, f"{path}, dataset {number}")
+    for entry in entries(listing, path):
         own = entry.model_dump(exclude_unset=True, exclude={"dataset", "name", "group", "water"})
-        if isinstance(entry.data, str):
-            own["data"] = _beside(path, entry.data)
-        choice, changed = _beside(path, entry.dataset), options.model_copy(update=own)
-        if _suite(choice, registry):
-            yield from _part(choice, changed, registry).members
-            continue
-        member = _member(choice, changed, registry)
-        yield replace(
-            member,
-            name=entry.name or member.name,
-            group=entry.group or member.group,
-            water=entry.water or member.water,
+        if entry.data:
+            own["data"] = str(_beside(path, entry.data))
+        choice, changed = (
+            _listed_choice(entry.dataset, path, registry),
+            options.model_copy(update=own),
         )
+        if _suite(choice, registry):
+            members = _part(choice, changed, registry).members
+        else:
+            member = _member(choice, changed, registry)
+            members = [replace(member, name=entry.name or member.name)]
+        for each in members:
+            yield replace(each, group=entry.group or each.group, water=entry.water or each.water)
 
 
-def _beside(listing: Path, name: str) -> str:
-    """A path in a YAML file starts from that file's folder."""
-    path = listing.parent / Path(name).expanduser()
-    return str(path) if path.exists() else name
+def _listed_choice(name: str, listing: Path, registry: Registry) -> str | Path:
+    """As with `--dataset`, a folder named `synthetic` does not take the place of the dataset."""
+    path = _beside(listing, name)
+    if is_registered(name, registry):
+        return path if path.is_file() else name
+    return path if path.exists() or Path(name).exists() or path.suffix else name
+
+
+def _beside(listing: Path, name: str) -> Path:
+    """A path in a YAML file starts from that file's folder, never from the working one."""
+    return listing.parent / Path(name).expanduser()
 
 
 def _with_distinct_names(members: Sequence[Member]) -> list[Member]:

@@ -116,15 +116,18 @@ def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) ->
     return Source(name, build(cls, plugin.spec.name, settings | given), step, bounds)
 
 
+def is_registered(choice: str, registry: Registry) -> bool:
+    name = choice.partition("[")[0].partition(":")[0]
+    return name.lower() in {plugin.spec.name.lower() for plugin in registry.of("dataset")}
+
+
 def is_path(choice: str | Path, registry: Registry) -> bool:
     if isinstance(choice, Path):
         path = choice
     else:
-        name = choice.partition("[")[0].partition(":")[0]
-        registered = name.lower() in {plugin.spec.name.lower() for plugin in registry.of("dataset")}
         path = Path(choice)
         # A folder named `synthetic` must not take the place of the dataset.
-        if registered and not path.is_file():
+        if is_registered(choice, registry) and not path.is_file():
             return False
         if not path.exists() and not any(mark in choice.partition("[")[0] for mark in "./\\"):
             return False

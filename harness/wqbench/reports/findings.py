@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from wqbench.core.durations import parse_duration, spell_duration
+from wqbench.evaluation.ranking import across
 from wqbench.evaluation.ranking.base import MARGIN, OVERALL, both_ways
 from wqbench.evaluation.ranking.counted import counted_scores
 from wqbench.evaluation.significance.outcome import holm
-from wqbench.evaluation.significance.sign_flip import fewest_differences
 from wqbench.reports.tables import counted, counting
 from wqbench.results.results import RunResults
 
@@ -43,16 +43,22 @@ def is_tested(results: RunResults) -> bool:
     return bool(results.leaderboard["p_leader"].notna().any())
 
 
-def groups_lacking(results: RunResults) -> tuple[int, int] | None:
-    """The groups that any significant pair needs and those that there are, if they are too few.
+def why_undecidable(results: RunResults) -> str:
+    """Why no pair on a board across stations could differ significantly, if that is so."""
+    models, groups = results.leaderboard["rank"].count(), counting(results)["group"].nunique()
+    return across.why_undecidable(models, groups, results.record["protocol"]["significance"])
 
-    Holm's adjustment asks more of the first pair, the more pairs there are.
-    """
-    ranked = results.leaderboard["rank"].count()
-    pairs = max(1, ranked * (ranked - 1) // 2)
-    needed = fewest_differences(results.record["protocol"]["significance"] / pairs)
-    groups = counting(results)["group"].nunique()
-    return (needed, groups) if groups < needed else None
+
+def has_too_many_models(results: RunResults) -> bool:
+    models = results.leaderboard["rank"].count()
+    return across.too_many_models(models, results.record["protocol"]["significance"])
+
+
+def leaders_sweep(results: RunResults) -> list[str]:
+    """The ranked rows of the leader's model, which differ in their parameters."""
+    ranked = results.leaderboard.query("status == 'ranked'")["model"]
+    model = _leader(results).partition("[")[0]
+    return [row for row in ranked if row.partition("[")[0] == model]
 
 
 def rivals(results: RunResults) -> Rivals:
@@ -93,8 +99,7 @@ def defeats(results: RunResults) -> pd.DataFrame:
 
 def storm_failures(results: RunResults) -> pd.DataFrame:
     """Where the leader's intervals plainly fail in storms, by their coverage `value`."""
-    across = results.across_stations
-    rows = _storms_across(results) if across else _of_leader(results, "picp_storm")
+    rows = _storms_across(results) if results.across_stations else _of_leader(results, "picp_storm")
     failed = rows["value"] < FAILED_COVERAGE * results.record["protocol"]["level"]
     return rows[failed & (rows["n"] >= FEWEST_STORM_READINGS)].sort_values("value", kind="stable")
 

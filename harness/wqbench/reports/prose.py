@@ -1,6 +1,7 @@
 """The sentences of a leaderboard, as plain text for any medium."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -52,6 +53,7 @@ def _outcome(results: RunResults) -> str:
     else:
         rivals = findings.rivals(results)
         sentences = [_standing(results, rivals), _gain(results), _doubt(rivals), _untested(rivals)]
+    sentences.append(_picked(results))
     if results.record["task"] == "forecasting":
         sentences += [_defeats(results), _storms(results)]
     return " ".join(filter(None, sentences))
@@ -60,8 +62,9 @@ def _outcome(results: RunResults) -> str:
 def _why_no_winner(results: RunResults) -> str:
     """The verdict where no test could have found a winner, and otherwise nothing."""
     leads = f"{results.leaderboard['model'].iloc[0]} leads on average, but that may be chance"
-    if results.across_stations and findings.groups_lacking(results):
-        return f"Too few stations to tell: {leads}."
+    if results.across_stations and findings.why_undecidable(results):
+        cause = "many models" if findings.has_too_many_models(results) else "few stations"
+        return f"Too {cause} to tell: {leads}."
     if findings.is_tested(results):
         return ""
     if stored_models(results):
@@ -94,6 +97,15 @@ def _untested(rivals: findings.Rivals) -> str:
     if not rivals.untested:
         return ""
     return f"Its lead over {_some(rivals.untested)} cannot be tested from the stored scores."
+
+
+def _picked(results: RunResults) -> str:
+    if len(sweep := findings.leaders_sweep(results)) < 2:
+        return ""
+    return (
+        f"It was picked on the test data from {len(sweep)} settings of one model, so its skill is "
+        "too flattering: tune(...) chooses without the test data."
+    )
 
 
 def _defeats(results: RunResults) -> str:
@@ -213,19 +225,9 @@ def notes(results: RunResults) -> list[str]:
             f"with the cost measured then: {_some(stored)}."
         )
     if results.across_stations and findings.is_tested(results):
-        found += _too_many_pairs(results)
+        found += filter(None, [findings.why_undecidable(results)])
     found += [f"The metric {name} failed. {why}" for name, why in record["broken_metrics"].items()]
     return found + record["notes"]
-
-
-def _too_many_pairs(results: RunResults) -> list[str]:
-    if not (lacking := findings.groups_lacking(results)):
-        return []
-    return [
-        f"Among {results.leaderboard['rank'].count()} models, no pair can differ significantly "
-        f"with under {lacking[0]} groups of stations, and there are {lacking[1]}. Run fewer models "
-        "or more stations."
-    ]
 
 
 def method(results: RunResults) -> str:
@@ -285,9 +287,12 @@ def data_summary(results: RunResults) -> list[str]:
     record = results.record
     data, folds = record["dataset"], count(len(record["folds"]), "fold")
     if record["task"] == "forecasting":
-        first, last = (data[key][:16].replace("T", " ") for key in ("first", "last"))
+        first, last = (time[:16].replace("T", " ") for time in span_used(data))
+        steps = f"{data['steps']:,} steps"
+        if windows := data.get("windows"):
+            steps = f"{count(len(windows), 'window')} with steps"
         opening = (
-            f"{data['steps']:,} steps of {data['step']} from {first} to {last}, "
+            f"{steps} of {data['step']} from {first} to {last}, "
             f"forecast from {data['origins']:,} origins in {folds}."
         )
     else:
@@ -296,6 +301,12 @@ def data_summary(results: RunResults) -> list[str]:
             f"{data['rows']:,} samples in {folds}. The classes of {data['label']} are {classes}."
         )
     return [opening, *data["notes"], *([f"Credit: {data['credit']}"] if data["credit"] else [])]
+
+
+def span_used(data: dict[str, Any]) -> tuple[str, str]:
+    """The first and last time of a series' windows, if the protocol has those, or else of all."""
+    parts = data.get("windows") or [data]
+    return parts[0]["first"], parts[-1]["last"]
 
 
 def provenance(results: RunResults) -> str:

@@ -64,7 +64,7 @@ def listing(results: RunResults) -> pd.DataFrame:
 def _extent(data: dict[str, Any], task: str) -> dict[str, str]:
     if task == "classification":
         return {"Samples": f"{data['rows']:,}", "Targets": data["label"]}
-    span = f"{data['first'][:10]} to {data['last'][:10]}"
+    span = " to ".join(time[:10] for time in prose.span_used(data))
     return {"Span": span, "Step": data["step"], "Targets": ", ".join(data["targets"])}
 
 

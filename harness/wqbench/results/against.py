@@ -6,14 +6,46 @@ from typing import Any
 import pandas as pd
 
 from wqbench.core.errors import InputError
+from wqbench.data.loading import is_registered
 from wqbench.evaluation.leaderboard import headline_means, leaderboard
 from wqbench.evaluation.ranking import by_folds
 from wqbench.evaluation.ranking.base import OVERALL
 from wqbench.evaluation.ranking.counted import cell_ratios, fold_ratios
 from wqbench.fingerprint.keys import digest
+from wqbench.plugins.registry import Registry
 from wqbench.results.boards import StoredScores
 from wqbench.results.provenance import protocol_rules, rule_difference
 from wqbench.results.results import RunResults
+
+
+def datasets_of(stored: StoredScores, registry: Registry) -> list[str]:
+    """What to run if the user names no dataset: the suite, or else each dataset by its name."""
+    names = list(stored.datasets) if stored.version is None else [stored.name]
+    for name in names:
+        if not is_registered(name, registry):
+            raise InputError(
+                f"{stored.folder} does not say where to find '{name}'. Give --dataset as in the "
+                "command at the end of its leaderboard.md."
+            )
+    return names
+
+
+def stations_left_out(stored: StoredScores, results: RunResults) -> list[str]:
+    """Notes on the stations that only one of the two has."""
+    hashes = {data["hash"] for data in results.station_records}
+    known = [data["hash"] for data in stored.datasets.values() if data]
+    notes = []
+    if (used := sum(each in hashes for each in known)) < len(known):
+        notes.append(
+            f"This run has {used} of the {len(known)} stations of {stored.folder}, so its skills "
+            "and ranks are not that board's."
+        )
+    if lost := [data["name"] for data in results.station_records if data["hash"] not in known]:
+        notes.append(
+            f"{stored.folder} is partial: it has no scores at {', '.join(lost)}. To rank its "
+            "models, run only the other stations."
+        )
+    return notes
 
 
 def require_same_suite(stored: StoredScores, name: str, version: int | None) -> None:

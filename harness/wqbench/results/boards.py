@@ -56,16 +56,16 @@ def board_texts(results: RunResults, verdict: str) -> dict[str, str]:
         "verdict": verdict,
         "skill": ranked.set_index("model")["skill"].to_dict(),
     }
+    tables = {
+        "scores.csv": pooled,
+        "folds.csv": scores[(scores["fold"] != "all") & (scores["metric"] == record["ranked_by"])],
+        "models.csv": _models(results).round(6),
+    }
     summary = {"made": date.today().isoformat(), "outcome": outcome}
     summary |= {"version": data.get("version"), "datasets": _datasets(results)}
-    return {
-        "scores.csv": csv_text(pooled),
-        "folds.csv": csv_text(
-            scores[(scores["fold"] != "all") & (scores["metric"] == record["ranked_by"])]
-        ),
-        "models.csv": csv_text(_models(results).round(6)),
-        "summary.json": json.dumps(summary, indent=1, ensure_ascii=False) + "\n",
-    }
+    summary |= {"tables": {name: table.shape for name, table in tables.items()}}
+    texts = {name: csv_text(table) for name, table in tables.items()}
+    return texts | {"summary.json": json.dumps(summary, indent=1, ensure_ascii=False) + "\n"}
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
@@ -94,23 +94,41 @@ def read_stored(folder: Path) -> StoredScores:
     summary = read_summary(folder)
     try:
         return _read_board(folder, summary)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder} is damaged ({describe(error)}). Remake it.") from error
 
 
 def _read_board(folder: Path, summary: dict[str, Any]) -> StoredScores:
-    name, scores = summary["dataset"], read_table(folder / "scores.csv")
+    def table(file: str) -> pd.DataFrame:
+        return read_table(folder / file, summary.get("tables", {}).get(file))
+
+    name, scores = summary["dataset"], table("scores.csv")
     if "datasets" in summary:
-        datasets, models = summary["datasets"], read_table(folder / "models.csv")
-        scores = pd.concat([scores, read_table(folder / "folds.csv")], ignore_index=True)
+        datasets = {
+            station: data and {"hash": data["hash"], "targets": data["targets"]}
+            for station, data in summary["datasets"].items()
+        }
+        models = table("models.csv")
+        scores = pd.concat([scores, table("folds.csv")[scores.columns]], ignore_index=True)
     else:  # format 1 keeps only the pooled scores, and the skill of each ranked model
         datasets = {name: {"hash": summary["data_hash"], "targets": summary["targets"]}}
         models = pd.DataFrame({"dataset": name, "model": list(summary["skill"])})
         models = models.assign(status="ranked", note="", pretrained=False)
         models[SECONDS] = np.nan
     scores = scores.astype({"value": float, "n": int})
-    about = name, summary.get("version"), summary["task"], summary["protocol"]
+    _require_whole(models, scores)
+    about = name, summary.get("version"), summary["task"], dict(summary["protocol"])
     return StoredScores(folder, *about, datasets, models.fillna({"note": ""}), scores)
+
+
+def _require_whole(models: pd.DataFrame, scores: pd.DataFrame) -> None:
+    """Otherwise a model would drop out of the ranks without a word."""
+    rows = models[["dataset", *ABOUT_A_MODEL, *SECONDS]].query("status == 'ranked'")
+    labels = scores[["dataset", "model", "target", "horizon", "fold", "metric"]]
+    scored = set(zip(labels["dataset"], labels["model"], strict=True))
+    for dataset, model in zip(rows["dataset"], rows["model"], strict=True):
+        if (dataset, model) not in scored:
+            raise ValueError(f"it has no scores of {model} at {dataset}")
 
 
 def _datasets(results: RunResults) -> dict[str, dict[str, Any] | None]:

@@ -10,6 +10,7 @@ from wqbench.evaluation.leaderboard import HEADLINE_METRICS, SECONDS, leaderboar
 from wqbench.evaluation.ranking import across
 from wqbench.evaluation.ranking.base import Ranking
 from wqbench.evaluation.ranking.counted import cell_ratios
+from wqbench.execution.tuning import choices_made
 from wqbench.fingerprint.keys import digest
 from wqbench.results.provenance import hash_of_datasets
 from wqbench.results.results import HEALTHY, RunResults
@@ -67,7 +68,8 @@ def combine(
         for run, data in zip(runs, datasets, strict=True)
         if not _has_skill(run)
     ]
-    record = _record(name, version, runs, datasets, missing) | {"notes": notes + ranking.notes}
+    record = _record(name, version, runs, datasets, missing)
+    record["notes"] = notes + ranking.notes + choices_made(record["jobs"])
     scores = pd.concat([run.scores for run in runs], ignore_index=True)
     tests = pd.concat([t for t in comparisons if len(t)] or comparisons[:1], ignore_index=True)
     return RunResults(record, board, scores, tests, details)
@@ -126,7 +128,8 @@ def _models(rows: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
             status, note = own["status"].iloc[0], ""
         elif len(lacking):
             worst = lacking.iloc[0]
-            status, note = worst["status"], f"{note} At {worst['dataset']}: {worst['note']}"
+            why = worst["note"] or "it has no skill there."
+            status, note = worst["status"], f"{note} At {worst['dataset']}: {why}"
         about = {"model": name, "status": status, "note": note, "stations": scored}
         models.append(about | {"pretrained": own["pretrained"].any(), **own[SECONDS].mean()})
     return pd.DataFrame(models)

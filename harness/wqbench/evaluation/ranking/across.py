@@ -5,6 +5,7 @@ and a row for each station under the index levels `group` and `dataset`.
 """
 
 from collections.abc import Sequence
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from wqbench.evaluation.ranking.base import (
     skill_table,
 )
 from wqbench.evaluation.significance.outcome import Difference
-from wqbench.evaluation.significance.sign_flip import fewest_differences, sign_flip
+from wqbench.evaluation.significance.sign_flip import MOST_ENUMERATED, fewest_differences, sign_flip
 from wqbench.tasks.base import Cell
 
 TEST = "sign-flip"
@@ -49,12 +50,35 @@ def rank(ratios: pd.DataFrame, reference: str, unranked: Sequence[str], alpha: f
     log_gains = skill_table(logs.columns, reference, compare, pairs, alpha)
     skill = (0.0 - np.expm1(-log_gains)).assign(win_rate=win_rates(ratios[ranked]))
     notes = []
-    if len(logs) < (needed := fewest_differences(alpha)):
+    if len(ranked) > 1 and len(logs) < fewest_differences(alpha):
         notes.append(
-            f"Nothing is tested across stations: that needs {needed} independent groups of them, "
-            f"and there are {len(logs)}. Each station's own page has its tests."
+            f"Nothing is tested across stations. {why_undecidable(len(ranked), len(logs), alpha)} "
+            "Each station's own page has its tests."
         )
     return Ranking(skill, pairs, notes=notes, logarithmic=True)
+
+
+def groups_needed(models: int, alpha: float) -> int:
+    """For any pair to differ significantly. Holm's adjustment asks more, the more pairs exist."""
+    return fewest_differences(alpha / max(1, comb(models, 2)))
+
+
+def too_many_models(models: int, alpha: float) -> bool:
+    """Whether the test's flips are too few for any p-value to survive the adjustment."""
+    return groups_needed(models, alpha) > MOST_ENUMERATED
+
+
+def why_undecidable(models: int, groups: int, alpha: float) -> str:
+    """Why no pair of these models could differ significantly, or nothing if one could."""
+    among = f"Among {models} models, no pair can differ significantly"
+    if too_many_models(models, alpha):
+        return (
+            f"{among}: {2**MOST_ENUMERATED:,} flips give no p-value small enough for so many "
+            "pairs. Run fewer models."
+        )
+    if groups < (needed := groups_needed(models, alpha)):
+        return f"{among} with under {needed} groups of stations, and this board has {groups}."
+    return ""
 
 
 def against_one(ratios: pd.DataFrame, model: str, cell: Cell, alpha: float) -> pd.DataFrame:

@@ -155,6 +155,8 @@ def sweeps(results: RunResults) -> Figure | None:
         with suppress(InputError):
             choice = parse(model)
             for key, value in choice.settings.items():
+                if key in choice.tuned:  # it has no one value, so no place on the axis
+                    continue
                 rest = ", ".join(f"{k}={v}" for k, v in choice.settings.items() if k != key)
                 settings[choice.name, key][model] = value, rest
     panels = []
