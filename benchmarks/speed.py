@@ -25,6 +25,14 @@ import wqbench
 
 HERE = Path(__file__).parent
 RESULTS = HERE / "results" / "speed.json"
+LINEAR = """
+import wqbench
+from sklearn.linear_model import Ridge
+
+class Linear(wqbench.SklearnForecaster):
+    def estimator(self, past):
+        return Ridge()
+"""
 Figures = dict[str, Any]
 
 
@@ -77,6 +85,21 @@ def main_job(bench: Bench) -> Figures:
     return {"empty_cache": first, "stages": stages, "models": models, "full_cache": bench.run()}
 
 
+def suite(bench: Bench) -> Figures:
+    """Every model on the twenty stations, and the cache that it leaves."""
+    figures = bench.run("--dataset", "stations")
+    stored = sum(path.stat().st_size for path in bench.cache.glob("*/*.npz"))
+    return figures | {"cache_megabytes": stored >> 20}
+
+
+def against(bench: Bench) -> Figures:
+    """A new linear model beside the published board of the twenty stations."""
+    model = bench.out.with_name("linear.py")
+    model.write_text(LINEAR)
+    board = HERE.parent / "leaderboards" / "stations"
+    return bench.run("--models", f"{model}:Linear", "--against", str(board))
+
+
 def quick(bench: Bench) -> Figures:
     return bench.run("--protocol", "quick")
 
@@ -111,7 +134,7 @@ def scaling(bench: Bench) -> Figures:
 
 PARTS: dict[str, Callable[[Bench], Figures]] = {
     part.__name__: part
-    for part in (startup, main_job, quick, potability, recipes, forecast, scaling)
+    for part in (startup, main_job, suite, against, quick, potability, recipes, forecast, scaling)
 }
 
 
