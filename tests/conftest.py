@@ -18,6 +18,24 @@ def isolated(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def drawn():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def drawing_once(drawn, monkeypatch):
+    """Each test has an empty cache, and would bundle the same chart library for over a second."""
+    from wqbench.reports import drawing
+
+    def convert(specs, really=drawing._convert):
+        if (key := (drawing.PROGRAM, *specs)) not in drawn:
+            drawn[key] = really(specs)
+        return drawn[key]
+
+    monkeypatch.setattr(drawing, "_convert", convert)
+
+
+@pytest.fixture(scope="session")
 def shared():
     """Third-party files that cannot be committed."""
     if not SHARED.is_dir():

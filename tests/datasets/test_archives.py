@@ -138,3 +138,11 @@ def test_rs_own_times(number, attributes, first):
     frame = r_object("list", columns, names=["when", "ph"], **{"class": ["data.frame"]})
     path = saved(b"X\n" + struct.pack(">iii", 2, 0x40000, 0x20300) + frame)
     assert StationFile(path).load().summary.first.isoformat() == first
+
+
+def test_a_member_without_a_name_is_no_crash():
+    with ZipFile("log.zip", "w") as archive:
+        archive.writestr("X.csv", "time,ph")
+    Path("log.zip").write_bytes(Path("log.zip").read_bytes().replace(b"X.csv", b"\0.csv"))
+    with pytest.raises(InputError):
+        StationFile(Path("log.zip")).load()

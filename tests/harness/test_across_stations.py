@@ -19,11 +19,9 @@ def ratios(groups, **logs):
 
 
 def share_called_different(draw, simulations):
-    rng, found = np.random.default_rng(0), 0
-    for _ in range(simulations):
-        logs = across.group_logs(ratios(GROUPS, new=draw(rng)))
-        found += sign_flip(logs["new"].to_numpy(), 0.05).p_value < 0.05
-    return found / simulations
+    rng = np.random.default_rng(0)
+    logs = across.group_logs(ratios(GROUPS, **{str(k): draw(rng) for k in range(simulations)}))
+    return np.mean([sign_flip(column, 0.05).p_value < 0.05 for column in logs.to_numpy().T])
 
 
 @pytest.mark.parametrize("shared", [0, 1])

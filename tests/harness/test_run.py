@@ -10,7 +10,7 @@ import scoringrules as sr
 import wqbench
 from toys import Last, pooled, river, series
 from wqbench import InputError
-from wqbench.reports.prose import verdict
+from wqbench.reports.verdict import verdict
 
 MODELS = ["climatology", "seasonal-naive", Last]
 
@@ -41,9 +41,9 @@ def test_scores_depend_on_neither_worker_count_nor_model_order(monkeypatch, tmp_
     for jobs, order in [(0, 1), (1, -1), (2, 1)]:
         monkeypatch.setenv("WQBENCH_CACHE_DIR", str(tmp_path / f"cache-{jobs}"))
         models = ["climatology", "lstm-constvar", Last][::order]
-        folder = run(models, jobs=jobs, protocol="quick", targets="turbidity").save(f"out-{jobs}")
-        outputs.append([(folder / name).read_bytes() for name in ("scores.csv", "comparisons.csv")])
-    assert b"lstm-constvar" in outputs[0][0]
+        results = run(models, jobs=jobs, protocol="quick", targets="turbidity")
+        outputs.append([results.scores.to_csv(), results.comparisons.to_csv()])
+    assert "lstm-constvar" in outputs[0][0]
     assert outputs[0] == outputs[1] == outputs[2]
 
 

@@ -8,9 +8,10 @@ import pytest
 
 import wqbench
 from toys import Last, river
-from wqbench.reports import markdown, prose
+from wqbench.reports import markdown
 from wqbench.reports.contents import Contents
 from wqbench.reports.figures import figures
+from wqbench.reports.verdict import verdict
 
 STEPS = 3000
 STEP = np.arange(STEPS)
@@ -61,15 +62,15 @@ class Sharp(Last):
 
 def test_a_clear_winner_is_the_best_on_average_and_alone_has_a_star():
     results = run(Sharp, horizons="1,6", protocol="quick")
-    assert prose.verdict(results).startswith("Sharp is the best on average")
-    assert "Another model" not in prose.verdict(results)
+    assert verdict(results).startswith("Sharp is the best on average")
+    assert "Another model" not in verdict(results)
     assert results.leaderboard["best"].tolist() == [True, False]
 
 
 def test_the_verdict_names_the_cells_that_the_leader_loses():
     results = run(Sharp(bias=1), horizons="1,6,24")
     assert board(results).index[0] == "Sharp[bias=1]"
-    assert prose.verdict(results).endswith("for turbidity at 24 h (persistence).")
+    assert verdict(results).endswith("for turbidity at 24 h (persistence).")
 
 
 def test_many_lost_cells_are_summed_up():
@@ -77,20 +78,18 @@ def test_many_lost_cells_are_summed_up():
     tests = results.comparisons
     cells = tests["horizon"] != "all"
     lost = tests.assign(difference=tests["difference"].mask(cells, 0.01), p_value=0, p_adjusted=0)
-    verdict = prose.verdict(replace(results, comparisons=lost))
-    assert verdict.count("at 8 horizons from 1 to 8 h (persistence)") == 2
+    said = verdict(replace(results, comparisons=lost))
+    assert said.count("at 8 horizons from 1 to 8 h (persistence)") == 2
     one_of_sixteen = replace(results, comparisons=lost.assign(p_value=0.02, p_adjusted=0.02))
-    assert "Another model" not in prose.verdict(one_of_sixteen)
+    assert "Another model" not in verdict(one_of_sixteen)
     one_of_many_models = replace(results, comparisons=lost.assign(p_value=0.001, p_adjusted=0.1))
-    assert "Another model may be better" in prose.verdict(one_of_many_models)
+    assert "Another model may be better" in verdict(one_of_many_models)
 
 
 def test_the_verdict_says_where_the_leaders_intervals_fail_in_storms():
     stormy = RIVER.assign(turbidity=RIVER["turbidity"] + 20 * (STEP % 50 == 0))
-    verdict = prose.verdict(run(Sharp, stormy, horizons=6))
-    assert verdict.endswith(
-        "intervals of Sharp hold only 0.0% of the readings for turbidity at 6 h."
-    )
+    said = verdict(run(Sharp, stormy, horizons=6))
+    assert said.endswith("intervals of Sharp hold only 0.0% of the readings for turbidity at 6 h.")
 
 
 def test_a_significant_lead_can_be_too_small_to_matter():
@@ -98,7 +97,7 @@ def test_a_significant_lead_can_be_too_small_to_matter():
     second = board(results).iloc[1]
     assert (second["p_leader"] < 0.05, second["best"]) == (True, True)
     assert 0 < second["gap_high"] < 0.02
-    assert "lead over Sharp[sd=0.403] is too small to matter" in prose.verdict(results)
+    assert "lead over Sharp[sd=0.403] is too small to matter" in verdict(results)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +107,7 @@ def test_a_model_that_the_test_cannot_beat_has_no_star_for_that(bias, words):
     results = run(Off(bias=bias, start=STEPS - 30))
     last = board(results).iloc[-1]
     assert (last["p_leader"] > 0.05, last["best"]) == (True, False)
-    assert words in prose.verdict(results)
+    assert words in verdict(results)
 
 
 def test_intervals_and_p_values_agree_in_every_table():
@@ -125,7 +124,7 @@ def test_intervals_and_p_values_agree_in_every_table():
 
 def test_too_short_a_record_is_ranked_but_claims_nothing():
     results = run(Sharp, RIVER[:1000], protocol="paper", out="out")
-    assert prose.verdict(results).startswith("Too short to tell: Sharp leads on average")
+    assert verdict(results).startswith("Too short to tell: Sharp leads on average")
     assert "cover 27 days from 666 origins" in results.record["notes"][0]
     assert board(results)[["skill_low", "p_leader", "p_reference"]].isna().all(axis=None)
     for tests in (results.comparisons, results.details["event_comparisons"]):
@@ -188,7 +187,7 @@ def test_nothing_is_ranked_if_every_target_is_left_out():
     results = run(Last, PLAIN.assign(dissolved_oxygen=BLIP), protocol="paper")
     assert results.leaderboard["rank"].isna().all()
     assert results.comparisons.empty
-    assert prose.verdict(results).startswith("No model could be ranked")
+    assert verdict(results).startswith("No model could be ranked")
 
 
 def test_a_run_ranked_by_the_earlier_rule_is_described_as_such():

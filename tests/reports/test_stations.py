@@ -18,6 +18,7 @@ from wqbench.reports import prose
 from wqbench.reports.contents import Contents
 from wqbench.reports.figures import figures, ranks
 from wqbench.reports.publishing import write_board, write_index
+from wqbench.reports.verdict import verdict
 from wqbench.results.combining import combine
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -69,7 +70,7 @@ def test_the_top_says_what_is_missing(run):
 )
 def test_the_verdict_across_stations(run, stations, ratios, words):
     by_target = dict(zip(("turbidity", "ph"), ratios, strict=True))
-    assert words in prose.verdict(board_of(run("gappy")[0], [by_target] * stations))
+    assert words in verdict(board_of(run("gappy")[0], [by_target] * stations))
 
 
 @pytest.mark.parametrize(("models", "groups"), [(2, 6), (5, 9), (20, 13), (57, 16), (58, None)])
@@ -85,7 +86,7 @@ def test_a_board_says_when_even_a_win_in_every_group_would_not_be_significant(mo
 def test_the_verdict_on_too_many_models(run):
     results = board_of(run("gappy")[0], [{"turbidity": 0.5, "ph": 0.5}] * 6)
     many = replace(results, leaderboard=results.leaderboard.iloc[[0] + [1] * 57])
-    assert prose.verdict(many).startswith("Too many models to tell")
+    assert verdict(many).startswith("Too many models to tell")
     assert any("Run fewer models" in note for note in prose.notes(many))
 
 
@@ -111,12 +112,12 @@ def test_a_sweeps_leader_is_called_flattered_and_a_tuned_row_is_not(seeds):
     tuned, sweep = (f"{__file__}:Drifting[shift={values}]" for values in ("tune(0,1)", "[0,1]"))
     alone = wqbench.run(tuned, datasets, **options)
     assert alone.leaderboard["model"][0] == "Drifting[shift=tune(0,1)]"
-    assert "picked on the test data" not in prose.verdict(alone)
+    assert "picked on the test data" not in verdict(alone)
     assert any("chose shift=0" in note for note in prose.notes(alone))
 
     swept = wqbench.run([tuned, sweep], datasets, **options)
-    assert "picked on the test data from 3 settings" in prose.verdict(swept)
-    assert "tune(...)" in prose.verdict(swept)
+    assert "picked on the test data from 3 settings" in verdict(swept)
+    assert "tune(...)" in verdict(swept)
     assert ranks.sweeps(swept).panels[0].charts[0]["data"]["value"].tolist() == ["0", "1"]
 
 
@@ -190,6 +191,6 @@ def test_stored_models_are_marked_and_never_called_close_without_a_test():
     # As if the record were long enough to test the run's own models.
     board = results.leaderboard.copy()
     board.loc[board["model"] == "persistence", "p_leader"] = 0.01
-    verdict = prose.verdict(replace(results, leaderboard=board))
-    assert "lead over climatology cannot be tested from the stored scores" in verdict
-    assert "best" not in verdict
+    said = verdict(replace(results, leaderboard=board))
+    assert "lead over climatology cannot be tested from the stored scores" in said
+    assert "best" not in said

@@ -60,7 +60,7 @@ def forecast(
 
     options = _for_one_dataset(context, out)
     if out:
-        require_room_for_outlook(out)
+        require_room_for_outlook(out, [Path(options["dataset"])])
     with console(stderr=True).status("Fitting and forecasting"):
         outlook = wqbench.forecast(**options)
     name = slug(f"forecast {outlook.dataset} {outlook.model} {outlook.origin:%Y%m%dT%H%M}")

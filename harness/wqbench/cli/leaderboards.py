@@ -29,6 +29,7 @@ def leaderboards(
     from wqbench.core.files import require_writable
     from wqbench.core.notation import split
     from wqbench.reports import prose, publishing
+    from wqbench.reports.verdict import verdict
     from wqbench.results.own_files import require_replaceable
 
     if protocol and not out:
@@ -54,7 +55,7 @@ def leaderboards(
             complain(f"The board {name} is left as it was. {describe(error)}")
             all_well = False
             continue
-        say(f"{name}: {prose.verdict(results)}", "bold")
+        say(f"{name}: {verdict(results)}", "bold")
         for note in prose.notes(results):
             say(note, "yellow")
         all_well &= results.ok

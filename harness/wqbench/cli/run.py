@@ -88,6 +88,7 @@ def run(
 
 def show_leaderboard(results: "RunResults") -> None:
     from wqbench.reports import prose, tables
+    from wqbench.reports.verdict import verdict
 
     ranking = tables.ranking(results)
     for heading in DISPENSABLE:
@@ -95,6 +96,6 @@ def show_leaderboard(results: "RunResults") -> None:
         if width > console().width:
             ranking = ranking.drop(columns=heading.format_map(results.record), errors="ignore")
     show_table(list(ranking), ranking.to_numpy().tolist(), prose.title(results))
-    say(prose.verdict(results), "bold")
+    say(verdict(results), "bold")
     for remark in (*prose.cautions(results), *prose.notes(results)):
         say(remark, "yellow")

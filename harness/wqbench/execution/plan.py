@@ -114,19 +114,19 @@ class Planner:
             candidates = tuple(Candidate(values, self._stage(m)) for values, m in entry.candidates)
             stages = [candidate.stage for candidate in candidates] or [self._stage(entry.model)]
             jobs = self._jobs(entry.name, stages[0], candidates)
-            reason = self._declines(stages, jobs)
+        except (Exception, SystemExit) as error:
+            return _broken(entry, error)
+        try:
+            answer = self._declines(stages, jobs)
         except WorkFailed as failure:
             return Row(entry.name, failure.status, f"Asked if it declines: {failure.reason}")
-        except (Exception, SystemExit) as error:
-            if isinstance(error, InputError) and entry.name.endswith("]"):
-                raise  # the user's parameters are at fault, not the model
-            return Row(entry.name, "broken", located(error))
-        if reason:
-            return Row(entry.name, "declined", str(reason))
+        if isinstance(answer, Exception):
+            return _broken(entry, answer)
+        if answer:
+            return Row(entry.name, "declined", answer)
         status = "reference" if entry.name == ORACLE else "ranked"
-        return Row(
-            entry.name, status, pretrained=any(stage.pretrained for stage in stages), jobs=jobs
-        )
+        pretrained = any(stage.pretrained for stage in stages)
+        return Row(entry.name, status, pretrained=pretrained, jobs=jobs)
 
     def _stage(self, model: Model[Any]) -> Stage:
         return Stage.plan(model, self.registry, self.task)
@@ -150,7 +150,7 @@ class Planner:
             for trial, seed, asked in self.slots
         ]
 
-    def _declines(self, stages: list[Stage], jobs: list[Job]) -> str | None:
+    def _declines(self, stages: list[Stage], jobs: list[Job]) -> str | Exception | None:
         """An outside model is asked in a worker, unless its stored results show the answer."""
         asking = Declines(
             stages,
@@ -160,11 +160,13 @@ class Planner:
             patience=self.registry.patience,
         )
         if not asking.owner or isinstance(self.backend, InProcess):
-            reason = asking()
-        elif all(self.store.get("forecasts", job.key, with_arrays=False) for job in jobs):
-            reason = None
-        else:
-            reason = self.backend.call(asking)
-        if isinstance(reason, Exception):
-            raise reason
-        return reason
+            return asking()
+        if all(self.store.get("forecasts", job.key, with_arrays=False) for job in jobs):
+            return None
+        return self.backend.call(asking)
+
+
+def _broken(entry: Entry, error: BaseException) -> Row:
+    if isinstance(error, InputError) and entry.name.endswith("]"):
+        raise error  # the user's parameters are at fault, not the model
+    return Row(entry.name, "broken", located(error))

@@ -6,6 +6,7 @@ from typing import Self
 import pandas as pd
 
 from wqbench.reports import prose, stations, tables
+from wqbench.reports.verdict import verdict
 from wqbench.results.results import RunResults
 
 
@@ -31,7 +32,7 @@ class Contents:
         return cls(
             results,
             prose.title(results),
-            prose.verdict(results),
+            verdict(results),
             prose.cautions(results),
             tables.ranking(results),
             stations.method(results) if across else prose.method(results),

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from wqbench.reports import findings, prose, tables
 from wqbench.reports.contents import Contents
+from wqbench.reports.verdict import partial
 
 HEADER = r"% A leaderboard from wqbench. It needs \usepackage{booktabs}."
 LEFT_OUT = ["Event skill", "Calibrated", "F1", "Unsafe called safe", "p vs {reference}"]
@@ -96,7 +97,7 @@ def _row(cells: Iterable[str], words: list[bool]) -> str:
 
 def _caption(contents: Contents) -> str:
     results = contents.results
-    sentences = [f"{contents.title}.", prose.partial(results)]
+    sentences = [f"{contents.title}.", partial(results)]
     skill = f"Skill is 1 minus the {prose.relative_loss(results)}"
     if results.across_stations:
         skill += ", as a geometric mean over groups of stations"

@@ -1,14 +1,11 @@
-"""The sentences of a leaderboard, as plain text for any medium."""
+"""The sentences around a leaderboard's tables, as plain text for any medium."""
 
 from collections.abc import Sequence
 from typing import Any
 
-import pandas as pd
-
-from wqbench.core.durations import parse_duration
 from wqbench.evaluation.ranking.base import MARGIN
 from wqbench.reports import findings
-from wqbench.reports.tables import level, percent, step, stored_models
+from wqbench.reports.tables import level, stored_models
 from wqbench.results.results import RunResults
 
 MOST_NAMED = 4
@@ -27,152 +24,6 @@ def title(results: RunResults) -> str:
     record = results.record
     changed = ", changed" if record["protocol_changes"] else ""
     return f"{record['dataset']['name']} ({record['protocol']['name']} protocol{changed})"
-
-
-def verdict(results: RunResults) -> str:
-    """Who won, if anyone did, and where that does not hold, in plain words."""
-    return f"{partial(results)} {_outcome(results)}".strip()
-
-
-def partial(results: RunResults) -> str:
-    """Says so if stations are missing."""
-    if not results.missing_stations:
-        return ""
-    total = count(len(results.record["datasets"]), "station")
-    return f"This board is partial: {len(results.missing_stations)} of {total} could not be run."
-
-
-def _outcome(results: RunResults) -> str:
-    board, reference = results.leaderboard, results.record["reference"]
-    ranked = (board["status"] == "ranked").sum()
-    if ranked < 2:
-        alone = f"Only {reference} is ranked, so there is nothing to compare."
-        return alone if ranked else "No model could be ranked. The notes say why."
-    if doubt := _why_no_winner(results):
-        sentences = [doubt, _gain(results)]
-    else:
-        rivals = findings.rivals(results)
-        sentences = [_standing(results, rivals), _gain(results), _doubt(rivals), _untested(rivals)]
-    sentences.append(_picked(results))
-    if results.record["task"] == "forecasting":
-        sentences += [_defeats(results), _storms(results)]
-    return " ".join(filter(None, sentences))
-
-
-def _why_no_winner(results: RunResults) -> str:
-    """The verdict where no test could have found a winner, and otherwise nothing."""
-    leads = f"{results.leaderboard['model'].iloc[0]} leads on average, but that may be chance"
-    if results.across_stations and findings.why_undecidable(results):
-        cause = "many models" if findings.has_too_many_models(results) else "few stations"
-        return f"Too {cause} to tell: {leads}."
-    if findings.is_tested(results):
-        return ""
-    if stored_models(results):
-        return f"Not tested: {leads}, and these stored scores allow no test."
-    return f"Too short to tell: {leads}."
-
-
-def _standing(results: RunResults, rivals: findings.Rivals) -> str:
-    board = results.leaderboard
-    leader = board["model"].iloc[0]
-    slight = f"lead over {_some(rivals.level)} is too small to matter (under {level(MARGIN)})"
-    if rivals.undecided:
-        unclear = f"{leader} leads on average, but {_some(rivals.undecided)} cannot be told from it"
-        return f"Too close to call: {unclear}." + (f" Its {slight}." if rivals.level else "")
-    if rivals.level:
-        return f"Too close to call: {leader} leads on average, but its {slight}."
-    if rivals.erratic or rivals.untested:
-        return f"{leader} leads on average."
-    others = "model" if board["status"].isin(["ranked", "reference"]).all() else "ranked model"
-    return f"{leader} is the best on average: it beats every other {others} significantly."
-
-
-def _doubt(rivals: findings.Rivals) -> str:
-    if not rivals.erratic:
-        return ""
-    return f"Its lead over {_some(rivals.erratic)} is large, but too uneven to be significant."
-
-
-def _untested(rivals: findings.Rivals) -> str:
-    if not rivals.untested:
-        return ""
-    return f"Its lead over {_some(rivals.untested)} cannot be tested from the stored scores."
-
-
-def _picked(results: RunResults) -> str:
-    if len(sweep := findings.leaders_sweep(results)) < 2:
-        return ""
-    return (
-        f"It was picked on the test data from {len(sweep)} settings of one model, so its skill is "
-        "too flattering: tune(...) chooses without the test data."
-    )
-
-
-def _defeats(results: RunResults) -> str:
-    lost = findings.defeats(results)
-    certain = lost[lost["certain"]]
-    if len(certain):
-        return f"Another model is significantly better, {_by_how_much_and_where(results, certain)}."
-    if len(lost):
-        where = _by_how_much_and_where(results, lost)
-        return f"Another model may be better, {where}, but with so many models it may be chance."
-    return ""
-
-
-def _by_how_much_and_where(results: RunResults, lost: pd.DataFrame) -> str:
-    places = [
-        f"{_place(results, rows)} ({_some(list(rows['model'].unique()), most=2)})"
-        for _, rows in lost.groupby("target", sort=False)
-    ]
-    return f"by up to {percent(lost['gain'].max())}, for {_some(places, rest='other targets')}"
-
-
-def _storms(results: RunResults) -> str:
-    failed = findings.storm_failures(results)
-    if failed.empty:
-        return ""
-    places = [_place(results, rows) for _, rows in failed.groupby("target", sort=False)]
-    held = dict.fromkeys(percent(share) for share in failed["value"].iloc[[0, -1]])
-    return (
-        f"In storms, the {level(results.record['protocol']['level'])} intervals of "
-        f"{failed['model'].iloc[0]} hold only {' to '.join(held)} of the readings for "
-        f"{_some(places, rest='other targets')}."
-    )
-
-
-def _place(results: RunResults, rows: pd.DataFrame) -> str:
-    """One target's rows as `turbidity at 6 and 24 h`."""
-    if results.across_stations:  # their horizons are durations, since their steps may differ
-        in_order = rows["horizon"].sort_values(key=lambda spelt: spelt.map(parse_duration))
-        ahead, unit = list(in_order.unique()), ""
-    else:
-        size, unit = step(results)
-        ahead = [f"{horizon * size:g}" for horizon in sorted(set(rows["horizon"]))]
-    many = f"{len(ahead)} horizons from {ahead[0]} to {ahead[-1]}"
-    when = many if len(ahead) > MOST_NAMED else listed(ahead)
-    return f"{rows['target'].iloc[0]} at {when} {unit}".strip()
-
-
-def _some(names: list[str], most: int = MOST_NAMED, rest: str = "others") -> str:
-    if len(names) > most + 1:
-        names = [*names[:most], f"{len(names) - most} {rest}"]
-    return listed(names)
-
-
-def _gain(results: RunResults) -> str:
-    """The leader against the reference."""
-    record, leader = results.record, results.leaderboard.iloc[0]
-    reference, significance = record["reference"], record["protocol"]["significance"]
-    if leader["model"] == reference:
-        return f"No ranked model improves on {reference} on average."
-    metric = METRIC_NAMES[record["ranked_by"]]
-    gain = f"Its {metric} is {leader['skill']:.1%} lower than that of {reference}"
-    if leader["p_reference"] >= significance:
-        gain += ", which may be chance"
-    if leader["skill_low"] < leader["skill_high"]:
-        ends = f"{leader['skill_low']:.1%} to {leader['skill_high']:.1%}"
-        gain += f" ({level(1 - significance)} interval {ends})"
-    return f"{gain}."
 
 
 def cautions(results: RunResults) -> list[str]:
@@ -222,7 +73,7 @@ def notes(results: RunResults) -> list[str]:
     if stored := stored_models(results):
         found.append(
             f"Not run here, but taken from the stored scores of {record['against']['folder']}, "
-            f"with the cost measured then: {_some(stored)}."
+            f"with the cost measured then: {some_of(stored)}."
         )
     if results.across_stations and findings.is_tested(results):
         found += filter(None, [findings.why_undecidable(results)])
@@ -322,6 +173,12 @@ def provenance(results: RunResults) -> str:
 
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def some_of(names: list[str], most: int = MOST_NAMED, rest: str = "others") -> str:
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} {rest}"]
+    return listed(names)
 
 
 def count(number: int, noun: str) -> str:

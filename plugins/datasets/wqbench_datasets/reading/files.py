@@ -12,7 +12,7 @@ from functools import partial
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from wqbench import InputError, suggest
 
@@ -141,7 +141,7 @@ class _Unpacker:
         return [
             File(prefix + entry.filename, entry.file_size, partial(archive.open, entry))
             for entry in entries
-            if not entry.is_dir() and not PurePosixPath(entry.filename).name.startswith((".", "~"))
+            if _holds_data(entry)
         ]
 
     def _require_room(self, size: int) -> None:
@@ -150,3 +150,9 @@ class _Unpacker:
                 f"{self.origin} unpacks to more than the limit of {MOST_BYTES:,} bytes. "
                 "Save fewer columns or a shorter period."
             )
+
+
+def _holds_data(entry: ZipInfo) -> bool:
+    """Not a folder, a hidden file, or a member that damage has left without a name."""
+    name = entry.filename
+    return bool(name) and not entry.is_dir() and not PurePosixPath(name).name.startswith((".", "~"))
