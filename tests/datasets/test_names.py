@@ -1,5 +1,7 @@
+import pandas as pd
 import pytest
 
+import wqbench
 from datasets.station_files import hourly, load, notes, readings
 from wqbench_datasets.reading.dialects.matching import Dialects
 from wqbench_datasets.stations.names import recognise
@@ -97,3 +99,10 @@ def test_one_of_two_columns_is_chosen_and_named(worse, better):
 )
 def test_default_roles(header, roles):
     assert [v.role for v in load(hourly(header, "7,1,2", "8,2,3")).variables] == roles
+
+
+def test_a_plain_temperature_wins_over_one_at_a_height_or_depth():
+    frame = pd.DataFrame(
+        {"Temp_2m": 30.0, "temp": 12.0}, pd.date_range("2024", periods=9, freq="h")
+    )
+    assert wqbench.inspect(frame).data.to_frame()["temperature"].mean() == 12

@@ -5,7 +5,7 @@ from statsmodels.stats.contingency_tables import mcnemar as reference_mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from wqbench.evaluation.ranking.base import pairs_table, skill_table
-from wqbench.evaluation.significance.outcome import holm
+from wqbench.evaluation.significance.outcome import false_discovery_rates, holm
 from wqbench.evaluation.significance.paired import corrected_t, mcnemar, wilcoxon
 from wqbench.evaluation.significance.serial import DieboldMariano, Span
 from wqbench.tasks.forecasting.evidence import days_covered
@@ -142,3 +142,9 @@ def test_separate_windows_with_a_luck_of_their_own_are_seldom_called_different()
             DieboldMariano({"a": difference, "b": 0 * difference}, span)("a", "b").p_value < 0.05
         )
     assert found <= 80
+
+
+def test_false_discovery_rates_are_scipys():
+    p_values = np.random.default_rng(0).random(20) ** 4
+    found = false_discovery_rates([*p_values, np.nan])
+    np.testing.assert_allclose(found, [*stats.false_discovery_control(p_values), np.nan])

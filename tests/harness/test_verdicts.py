@@ -80,8 +80,13 @@ def test_many_lost_cells_are_summed_up():
     lost = tests.assign(difference=tests["difference"].mask(cells, 0.01), p_value=0, p_adjusted=0)
     said = verdict(replace(results, comparisons=lost))
     assert said.count("at 8 horizons from 1 to 8 h (persistence)") == 2
-    one_of_sixteen = replace(results, comparisons=lost.assign(p_value=0.02, p_adjusted=0.02))
-    assert "Another model" not in verdict(one_of_sixteen)
+    one = (tests["target"] == "turbidity") & (tests["horizon"] == 8)
+    for others, named in [(0.5, False), (1e-6, True)]:  # the rest are level, or plainly lost
+        p_values = np.where(one, 0.02, others)
+        difference = lost["difference"].where(one, -0.01)
+        single = lost.assign(difference=difference, p_value=p_values, p_adjusted=0.1)
+        said = verdict(replace(results, comparisons=single))
+        assert ("may be better" in said and "turbidity at 8 h" in said) == named
     one_of_many_models = replace(results, comparisons=lost.assign(p_value=0.001, p_adjusted=0.1))
     assert "Another model may be better" in verdict(one_of_many_models)
 

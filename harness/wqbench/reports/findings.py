@@ -9,7 +9,7 @@ from wqbench.core.durations import parse_duration, spell_duration
 from wqbench.evaluation.ranking import across
 from wqbench.evaluation.ranking.base import MARGIN, OVERALL, both_ways
 from wqbench.evaluation.ranking.counted import counted_scores
-from wqbench.evaluation.significance.outcome import holm
+from wqbench.evaluation.significance.outcome import false_discovery_rates, holm
 from wqbench.reports.tables import counted, counting
 from wqbench.results.results import RunResults
 
@@ -75,7 +75,7 @@ def rivals(results: RunResults) -> Rivals:
 
 
 def defeats(results: RunResults) -> pd.DataFrame:
-    """Where a `model` beats the leader, adjusted over the cells, with the largest `gain` first.
+    """Where a `model` beats the leader, allowing for its cells, the largest `gain` first.
 
     A defeat is `certain` if it also survives adjustment over the pairs of its cell, as in
     `comparisons.csv`, and over all the leader's tests, any of which could have been picked.
@@ -86,7 +86,7 @@ def defeats(results: RunResults) -> pd.DataFrame:
     tests = both_ways(tests[involved & (tests["horizon"] != OVERALL.horizon)])
     tests = tests[tests["model_b"] == leader].rename(columns={"model_a": "model"})
     tests["certain"] = (tests["p_adjusted"] < alpha) & (holm(tests["p_value"]) < alpha)
-    over_cells = tests.groupby("model")["p_value"].transform(holm)
+    over_cells = tests.groupby("model")["p_value"].transform(false_discovery_rates)
     lost = tests[(over_cells < alpha) & (tests["difference"] < 0)]
     if results.across_stations:  # differences are of log ratios
         gain = -np.expm1(lost["difference"].astype(float))

@@ -50,6 +50,16 @@ def holm(p_values: Iterable[float]) -> Floats:
     return adjusted
 
 
+def false_discovery_rates(p_values: Iterable[float]) -> Floats:
+    """Benjamini and Hochberg's (1995) adjustment, which bounds the share of false findings."""
+    values = np.fromiter(p_values, float)
+    made = np.count_nonzero(~np.isnan(values))
+    order = np.argsort(values)[:made][::-1]
+    adjusted = np.full(len(values), np.nan)
+    adjusted[order] = np.minimum.accumulate(values[order] * made / np.arange(made, 0, -1))
+    return adjusted
+
+
 def holm_threshold(adjusted: Iterable[float], alpha: float) -> float:
     """The level at which Holm's procedure stopped, given its adjusted p-values.
 

@@ -128,7 +128,7 @@ RULES = (
         unless=rf"{OF_THE_AIR}|{NOT_AIR_OR_WATER}|\bmet temp|bulb",
         units=TEMPERATURE_UNITS,
         prefer=r"water|wasser|\bw|\b(eau|agua|acqua)\b|水|вод",
-        avoid=r"\b(do|rdo|ph|cond|turb\w*|sensor|probe|potential)\b",
+        avoid=r"\b(do|rdo|ph|cond|turb\w*|sensor|probe|potential)\b|\d ?m\b",
     ),
     Rule(
         "dissolved_oxygen",
