@@ -62,7 +62,7 @@ def test_a_group_counts_once_and_no_station_outweighs_the_rest():
     assert ranking.skill["skill"]["new"] == pytest.approx(1 - np.sqrt(0.5 * 0.01))
     assert ranking.skill["win_rate"]["new"] == pytest.approx((0.75 + 1) / 2)
     assert ranking.comparisons["p_value"].isna().all()
-    assert "needs 6 independent groups" in ranking.notes[0]
+    assert "under 6 groups" in ranking.notes[0]
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -107,7 +107,7 @@ def test_a_run_under_a_clusters_memory_limit_with_windows_output():
         ("site.yaml", "logger/may.csv", "wqbench did not write it"),
         ("logger", "logger/may.csv", "holds the data"),
         ("logger", "logger/next.csv", "holds the data"),
-        ("link.csv", "logger/may.csv", "wqbench did not write it"),
+        ("link.csv", "logger/may.csv", "would overwrite the input"),
         ("site.yaml", "site.yaml", "written as CSV"),
         ("site.yaml", "next.xlsx", "written as CSV"),
         ("site.yaml", "mine.csv", r"mine\.chart\.svg exists"),
