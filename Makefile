@@ -9,7 +9,7 @@ run: install  ## The main job. Pass other options with ARGS='...'
 	$(BIN)/wqbench run $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

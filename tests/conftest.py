@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -7,6 +8,7 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+gc.set_threshold(50_000)  # with torch loaded, the default spends a fifteenth of the time collecting
 
 
 @pytest.fixture(autouse=True)
@@ -23,9 +25,12 @@ def drawn():
 
 
 @pytest.fixture(autouse=True)
-def drawing_once(drawn, monkeypatch):
-    """Each test has an empty cache, and would bundle the same chart library for over a second."""
-    from wqbench.reports import drawing
+def drawing_once(drawn, monkeypatch, request):
+    """Each test has an empty cache, and drawing takes seconds.
+
+    So nothing is drawn twice, and a run's figure files only where the reports are tested.
+    """
+    from wqbench.reports import drawing, pages
 
     def convert(specs, really=drawing._convert):
         if (key := (drawing.PROGRAM, *specs)) not in drawn:
@@ -33,6 +38,8 @@ def drawing_once(drawn, monkeypatch):
         return drawn[key]
 
     monkeypatch.setattr(drawing, "_convert", convert)
+    if request.path.parent.name != "reports":
+        monkeypatch.setattr(pages, "write_images", lambda *_: [])
 
 
 @pytest.fixture(scope="session")

@@ -38,7 +38,17 @@ def dependencies(name: str, by_source: bool = False) -> Versions:
 
 
 def locate(module: str) -> Path | None:
-    """The module's file, if it has one."""
+    """The module's file, if it has one. A plugin's files can come and go, but ours cannot."""
+    is_built_in = module.partition(".")[0] in built_in_packages()
+    return _locate_once(module) if is_built_in else _locate(module)
+
+
+@cache
+def _locate_once(module: str) -> Path | None:
+    return _locate(module)
+
+
+def _locate(module: str) -> Path | None:
     package, *rest = module.split(".")
     try:
         spec = find_spec(package)
