@@ -11,6 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from wqbench.fingerprint.watch import WRITING
+
 
 @dataclass
 class FileUse:
@@ -45,7 +47,7 @@ def _note(event: str, arguments: tuple[Any, ...]) -> None:
     if isinstance(name, int):
         return
     path = Path(os.fsdecode(name)).absolute()
-    if event == "os.rename" or arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+    if event == "os.rename" or arguments[2] & WRITING:
         use.written.add(path)
     elif path not in use.written:
         use.recalled.add(path)

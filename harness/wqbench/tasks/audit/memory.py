@@ -6,16 +6,16 @@ A copy of the model shares all that with the original, so it has to be put back 
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from operator import is_
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from wqbench.fingerprint.keys import CACHED_FUNCTION
 from wqbench.fingerprint.sources import is_library
 
-CACHED_FUNCTION = type(cache(print))
 PLAIN = (str, bytes, int, float, np.generic, np.ndarray, type(None))
 UNSET = object()
 
