@@ -14,6 +14,9 @@ class Variable:
 
     `bounds` enclose every physically possible reading. `event_side` is the direction in which an
     extreme matters. A variable that `accumulates` is summed over a step instead of averaged.
+
+    An input with a `lead` is known that many steps ahead: row t holds its value for time t + lead.
+    From the origin t, its value for the time of a horizon h <= lead is thus in row t - lead + h.
     """
 
     name: str
@@ -22,6 +25,7 @@ class Variable:
     role: Role = "target"
     event_side: Literal["high", "low"] = "high"
     accumulates: bool = False
+    lead: int = 0
 
     @staticmethod
     def named(name: str) -> "Variable":
