@@ -35,6 +35,9 @@ Protocol = Annotated[
 Targets = Annotated[Text, typer.Option(metavar="A,B", help="Variables to forecast. Default: all.")]
 Above = Annotated[Texts, typer.Option(metavar="VAR=X", help="Warn of readings above X.")]
 Below = Annotated[Texts, typer.Option(metavar="VAR=X", help="Warn of readings below X.")]
+Within = Annotated[
+    Text, typer.Option(metavar="24h,48h", help="Warn of passing a threshold at any time that soon.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 Data = Annotated[Text, _data("PATH", "Your copy of a named dataset's files.")]

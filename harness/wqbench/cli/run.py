@@ -32,6 +32,7 @@ def run(
     targets: o.Targets = None,
     above: o.Above = None,
     below: o.Below = None,
+    within: o.Within = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: under runs/.")] = None,
     export: Annotated[bool, typer.Option("--export", help="Also write every prediction.")] = False,
     data: o.Data = None,

@@ -69,6 +69,7 @@ class Options(DataOptions, ProtocolOptions, ExecutionOptions):
     targets: Names | None = None
     above: Limits = Field(default_factory=list)
     below: Limits = Field(default_factory=list)
+    within: Horizons | None = None
     export: bool = False
 
     def given(self, group: type[Strict]) -> dict[str, Any]:

@@ -28,8 +28,10 @@ class CrossValidation(Task):
     trials: list[TableTrial]
 
     def __init__(self, table: Table, protocol: Protocol, options: Options) -> None:
-        if options.targets or options.above or options.below:
-            raise InputError("--targets, --above and --below do not apply to classification.")
+        if options.targets or options.above or options.below or options.within:
+            raise InputError(
+                "--targets, --above, --below and --within do not apply to classification."
+            )
         self.table, self.protocol = table, protocol
         splits = make_splits(table, protocol.classification, protocol.seed)
         folds = chosen_folds(len(splits), protocol.only_fold)

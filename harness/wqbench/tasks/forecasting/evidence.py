@@ -6,12 +6,14 @@ hardly moves, would let those few readings decide the board.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Self, TypedDict
 
 import numpy as np
 
 from wqbench.core.arrays import Bools, Floats, Ints
 from wqbench.core.series import DAY
+from wqbench.tasks.base import Cell
 from wqbench.tasks.forecasting.trial import ForecastTrial
 
 FEWEST_CHANGES = 20
@@ -50,17 +52,21 @@ class Evidence:
     left_out: list[LeftOut]
 
     @classmethod
-    def of(cls, trials: Sequence[ForecastTrial], targets: Sequence[str]) -> Self:
+    def of(cls, trials: Sequence[ForecastTrial], cells: Sequence[Cell]) -> Self:
         days = np.concatenate([_origin_days(trial, k) for k, trial in enumerate(trials)])
         needed = min(FEWEST_CHANGES, SHORT_RUN_SHARE * len(days))
-        records = [_Record.of(trials, target) for target in targets]
-        covered = np.array([[days_covered(days[cell]) for cell in r.scored.T] for r in records])
-        long_enough = covered >= SMALLEST_SHARE * covered.max()
+        records = [
+            _Record.of(trials, target, np.array([cell.horizon for cell in own]))
+            for target, own in groupby(cells, lambda cell: cell.target)
+        ]
+        covered = [np.array([days_covered(days[cell]) for cell in r.scored.T]) for r in records]
+        fewest_days = SMALLEST_SHARE * max(map(max, covered))
         counted, left_out = [], list[LeftOut]()
-        for record, lasting in zip(records, long_enough, strict=True):
+        for record, own_days in zip(records, covered, strict=True):
+            lasting = own_days >= fewest_days
             kept = lasting & (record.changed.sum(0) >= needed) & record.moves_enough(needed)
             counted.append(record.scored & kept)
-            left_out += record.left_out(np.array(trials[0].horizons), kept, lasting, needed)
+            left_out += record.left_out(kept, lasting, needed)
         return cls(days, np.hstack(counted), left_out)
 
 
@@ -85,10 +91,12 @@ class _Record:
     """One target's test spans, without the `stuck` folds.
 
     `scored` and `changed` are shaped (origin, horizon); a changed cell's reading differs from the
-    last one before the forecast. `changes` counts the readings that differ from the one before.
+    last one before the forecast. `changes` counts the readings that differ from the one before,
+    and is the sensor's own also for a window's extreme, which rests for hours by its nature.
     """
 
     target: str
+    horizons: Ints
     scored: Bools
     changed: Bools
     changes: int
@@ -96,37 +104,36 @@ class _Record:
     stuck: list[int]
 
     @classmethod
-    def of(cls, trials: Sequence[ForecastTrial], target: str) -> Self:
+    def of(cls, trials: Sequence[ForecastTrial], target: str, horizons: Ints) -> Self:
         scored, changed, changes, readings, stuck = [], [], 0, 0, []
         for trial in trials:
             count = len(trial.test_origins)
-            moves = np.full((count, len(trial.horizons)), np.nan)
+            moves = np.full((count, len(horizons)), np.nan)
             if target in trial.targets:
-                series = trial.series.select([target])
-                tested = series.values[trial.spans.test_start - 1 : trial.spans.test_end, 0]
+                sensor = trial.series.select([trial.source_of(target)])
+                tested = sensor.values[trial.spans.test_start - 1 : trial.spans.test_end, 0]
                 steps = np.abs(np.diff(tested[~np.isnan(tested)]))
                 in_fold = int((steps > ROUNDING).sum())
                 if in_fold < min(STUCK_CHANGES, STUCK_SHARE * len(steps)):
                     stuck.append(trial.fold)
                 else:
                     truth = replace(trial, targets=(target,)).truth()[-count:, :, 0]
-                    moves = np.abs(truth - series.filled()[trial.test_origins])
+                    last = trial.series.select([target]).filled()[trial.test_origins]
+                    moves = np.abs(truth[:, np.isin(trial.horizons, horizons)] - last)
                     changes, readings = changes + in_fold, readings + len(steps)
             scored.append(~np.isnan(moves))
             changed.append(moves > ROUNDING)
         return cls(
-            target, np.concatenate(scored), np.concatenate(changed), changes, readings, stuck
+            target, horizons, np.vstack(scored), np.vstack(changed), changes, readings, stuck
         )
 
     def moves_enough(self, needed: float) -> bool:
         usual = min(PLENTY_OF_CHANGES, FEWEST_CHANGES_SHARE * self.readings)
         return self.changes >= max(needed, usual)
 
-    def left_out(
-        self, horizons: Ints, kept: Bools, lasting: Bools, needed: float
-    ) -> Iterator[LeftOut]:
+    def left_out(self, kept: Bools, lasting: Bools, needed: float) -> Iterator[LeftOut]:
         def part(chosen: Bools, folds: list[int], reason: str) -> LeftOut:
-            listed = horizons[chosen].tolist()
+            listed = self.horizons[chosen].tolist()
             return LeftOut(target=self.target, horizons=listed, folds=folds, reason=reason)
 
         still = "its readings hardly ever change"

@@ -101,14 +101,16 @@ def horizons_for(rules: ForecastingRules, step: pd.Timedelta) -> tuple[int, ...]
     return tuple(sorted(steps))
 
 
+def whole_steps(text: str, step: pd.Timedelta) -> int | None:
+    """A count of steps or a duration, in steps. None if no horizon can be that long."""
+    steps = float(text) if text.isdecimal() else (parse_duration(text) or pd.Timedelta(0)) / step
+    return int(steps) if 1 <= steps <= MAX_HORIZON and steps == int(steps) else None
+
+
 def _in_steps(horizon: str, step: pd.Timedelta) -> int:
-    if horizon.isdecimal():
-        steps = float(horizon)
-    else:
-        steps = (parse_duration(horizon) or pd.Timedelta(0)) / step
-    if not 1 <= steps <= MAX_HORIZON or steps != int(steps):
+    if (steps := whole_steps(horizon, step)) is None:
         raise InputError(
             f"The horizon '{horizon}' is not a whole number of steps of {spell_duration(step)} "
             f"from 1 to {MAX_HORIZON:,}. Give steps (1,6,24), durations (6h,1d) or a range (1-24)."
         )
-    return int(steps)
+    return steps

@@ -9,6 +9,7 @@ from wqbench.core.table import Table
 from wqbench.data.adjusting import find_variable
 from wqbench.protocols.options import Options
 from wqbench.tasks.forecasting.alerts import Alert
+from wqbench.tasks.forecasting.extremes import Extreme, extremes_for
 
 
 class ForecastRequest(NamedTuple):
@@ -38,6 +39,11 @@ class ForecastRequest(NamedTuple):
         ]
         return cls(series.select(kept), tuple(name for name in kept if name in wanted), alerts)
 
+    def extremes(self, options: Options) -> tuple[Extreme, ...]:
+        """What `--within` asks for. `ForecastTrial.with_extremes` adds them to a trial."""
+        watched = [(alert.target, alert.side) for alert in self.alerts]
+        return extremes_for(watched, options.within, self.series.step)
+
 
 def narrowed_to(data: Series | Table, options: Options) -> Options:
     """The options without the targets and alerts that this one of several datasets lacks."""
@@ -55,4 +61,6 @@ def narrowed_to(data: Series | Table, options: Options) -> Options:
         # With none of the targets it cannot run, and the usual message says why.
         "targets": list(filter(has, options.targets or [])) or options.targets,
     }
+    if (options.above or options.below) and not (kept["above"] or kept["below"]):
+        kept["within"] = None
     return options.model_copy(update=kept)

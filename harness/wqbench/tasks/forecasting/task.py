@@ -18,6 +18,7 @@ from wqbench.tasks.base import Cell, Task, chosen_folds
 from wqbench.tasks.forecasting import details
 from wqbench.tasks.forecasting.alerts import alert_metrics
 from wqbench.tasks.forecasting.evidence import Evidence
+from wqbench.tasks.forecasting.extremes import require_room_for, with_extremes
 from wqbench.tasks.forecasting.folds import (
     Fold,
     first_step_used,
@@ -39,17 +40,25 @@ class Backtest(Task):
     def __init__(self, series: Series, protocol: Protocol, options: Options) -> None:
         rules = protocol.forecasting
         self.protocol = protocol
-        record, self.targets, self.alerts = ForecastRequest.of(series, options)
+        request = ForecastRequest.of(series, options)
+        record, measured, self.alerts = request
+        self.extremes = request.extremes(options)
+        self.targets = (*measured, *(extreme.name for extreme in self.extremes))
         self.series = record.since(first_step_used(len(record), rules))
         self.horizons = horizons_for(rules, series.step)
-        self.cells = [Cell(target, horizon) for target in self.targets for horizon in self.horizons]
+        self.cells = [Cell(target, horizon) for target in measured for horizon in self.horizons]
+        self.cells += [Cell(extreme.name, extreme.steps) for extreme in self.extremes]
         self.window_size = WindowSize.of(rules, series.step, self.horizons)
-        folds = self._folds()
+        folds = self._folds(measured)
+        require_room_for(self.extremes, folds[0][1], series.step)
         chosen = {k: folds[k] for k in chosen_folds(len(folds), protocol.only_fold)}
         origins = sum(len(fold.test_origins(rules.stride)) for _, fold in chosen.values())
-        require_room(origins, len(self.horizons), len(self.targets), "a larger --stride")
+        horizons = {cell.horizon for cell in self.cells}
+        require_room(origins, len(horizons), len(self.targets), "a larger --stride")
         trials = [
-            ForecastTrial(k, fold, part, self.targets, self.horizons, protocol).learnable()
+            ForecastTrial(k, fold, part, measured, self.horizons, protocol)
+            .learnable()
+            .with_extremes(self.extremes)
             for k, (part, fold) in chosen.items()
         ]
         scored = {trial.fold: trial.scored_targets() for trial in trials}
@@ -67,13 +76,13 @@ class Backtest(Task):
                 f"A stride of {rules.stride} sees only part of the {series.cycle}-step cycle."
             )
 
-    def _folds(self) -> list[tuple[Series, Fold]]:
+    def _folds(self, targets: Sequence[str]) -> list[tuple[Series, Fold]]:
         """Each fold, with the part of the series that its steps are counted in."""
         series, rules, size = self.series, self.protocol.forecasting, self.window_size
         if size is None:
             return [(series, fold) for fold in make_folds(len(series), rules, self.horizons)]
         fold = Fold.testing(size.training, size.steps, rules.validation_share)
-        starts = window_starts(series.select(self.targets), size, rules.folds)
+        starts = window_starts(series.select(targets), size, rules.folds)
         return [(series.since(start).head(size.steps), fold) for start in starts]
 
     def _steps_used(self, recorded: int) -> list[str]:
@@ -106,13 +115,14 @@ class Backtest(Task):
         return notes
 
     def by_cell(self, trial: ForecastTrial, values: Floats) -> Floats:
-        origins, horizons, _, *rest = values.shape
-        arranged = np.full((origins, len(self.targets), horizons, *rest), np.nan)
-        arranged[:, [self.targets.index(name) for name in trial.targets]] = values.swapaxes(1, 2)
-        return arranged.reshape(origins, len(self.cells), *rest)
+        origins, _, _, *rest = values.shape
+        arranged = np.full((origins, len(self.cells), *rest), np.nan)
+        present = [cell.target in trial.targets for cell in self.cells]
+        arranged[:, present] = values.swapaxes(1, 2)[:, trial.asked.T]
+        return arranged
 
     def evidence(self) -> Evidence:
-        return Evidence.of(self.trials, self.targets)
+        return Evidence.of(self.trials, self.cells)
 
     def events_happened(self) -> Bools:
         """Where a scored reading is an event, shaped (origin, cell)."""
@@ -122,7 +132,7 @@ class Backtest(Task):
         return np.concatenate(crossed) == 1
 
     def facts(self) -> dict[str, Any]:
-        series, times = self.series, self.series.times
+        series, times = with_extremes(self.series, self.extremes), self.series.times
         windows = {"windows": list(map(_window_facts, self.trials))} if self.window_size else {}
         return windows | {
             "steps": len(series),
@@ -134,6 +144,7 @@ class Backtest(Task):
             "origins": sum(len(trial.test_origins) for trial in self.trials),
             "left_out": self.evidence().left_out,
             "alerts": [vars(alert) | {"name": alert.name} for alert in self.alerts],
+            "extremes": [vars(extreme) | {"name": extreme.name} for extreme in self.extremes],
             "variables": [
                 {"name": variable.name, "unit": variable.unit, "coverage": float(share)}
                 for variable, share in zip(

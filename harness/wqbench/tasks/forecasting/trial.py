@@ -1,5 +1,6 @@
 """One fold of a backtest."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
@@ -17,6 +18,7 @@ from wqbench.protocols.schema import Protocol
 from wqbench.tasks.base import TimedPrediction, Trial
 from wqbench.tasks.forecasting import calibration, events
 from wqbench.tasks.forecasting.audit import audited_prediction
+from wqbench.tasks.forecasting.extremes import Extreme, with_extremes
 from wqbench.tasks.forecasting.folds import Fold
 from wqbench.tasks.forecasting.gaps import after_gaps, longest_silence
 
@@ -42,6 +44,38 @@ class ForecastTrial(Trial):
     protocol: Protocol
     audited: bool = False
     """Whether this fit has passed the audit before."""
+    extremes: tuple[Extreme, ...] = ()
+    """The targets that are the lowest or highest reading in a window."""
+    added_horizons: tuple[int, ...] = ()
+    """Those of `horizons` that only a window calls for."""
+
+    def with_extremes(self, extremes: Sequence[Extreme]) -> "ForecastTrial":
+        """This trial with the extremes of its targets as more targets, and with their horizons."""
+        own = tuple(extreme for extreme in extremes if extreme.source in self.targets)
+        added = {extreme.steps for extreme in extremes} - set(self.horizons)
+        return replace(
+            self,
+            series=with_extremes(self.series, own),
+            targets=(*self.targets, *(extreme.name for extreme in own)),
+            horizons=tuple(sorted({*self.horizons, *added})),
+            extremes=own,
+            added_horizons=tuple(sorted(added)),
+        )
+
+    def horizons_of(self, target: str) -> tuple[int, ...]:
+        """Where a target is asked for. Short of its own horizon, a window lies partly behind."""
+        own = tuple(extreme.steps for extreme in self.extremes if extreme.name == target)
+        return own or tuple(steps for steps in self.horizons if steps not in self.added_horizons)
+
+    def source_of(self, target: str) -> str:
+        """The variable whose sensor a target depends on."""
+        return next((each.source for each in self.extremes if each.name == target), target)
+
+    @property
+    def asked(self) -> Bools:
+        """Marks the (horizon, target) that count. A model answers for the others too."""
+        marks = [np.isin(self.horizons, self.horizons_of(target)) for target in self.targets]
+        return np.array(marks, bool).reshape(-1, len(self.horizons)).T
 
     def learnable(self) -> "ForecastTrial":
         """This trial without the variables that a model could not learn anything about."""
@@ -127,8 +161,16 @@ class ForecastTrial(Trial):
         targets = self.series.select(self.targets)
         recent = targets.age()[self.origins] < self.protocol.forecasting.staleness
         due = self.origins[:, None] + self.horizons
-        scored = recent[:, None] & (due < len(targets))[..., None]
-        return np.where(scored, targets.values.take(due, axis=0, mode="clip"), np.nan)
+        scored = recent[:, None] & (due < len(targets))[..., None] & self.asked
+        return np.where(scored, self.readings().take(due, axis=0, mode="clip"), np.nan)
+
+    def readings(self) -> Floats:
+        """What forecasts are scored against, shaped (step, target)."""
+        values = self.series.select(self.targets).values.copy()
+        for extreme in self.extremes:
+            if extreme.name in self.targets:
+                values[:, self.targets.index(extreme.name)] = extreme.observed(self.series)
+        return values
 
     def scored_targets(self) -> list[str]:
         """The targets that have a scored cell in the test span."""
