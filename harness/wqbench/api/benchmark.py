@@ -8,7 +8,9 @@ from typing import Any
 
 from wqbench.core.errors import InputError
 from wqbench.core.metric import Metric
+from wqbench.core.series import Series
 from wqbench.data.collection import Member
+from wqbench.data.known import known_ahead, without_absent_inputs
 from wqbench.evaluation.scorer import Metrics, choose_metrics, score_models
 from wqbench.evaluation.standings import standings
 from wqbench.execution.plan import Planner, Row, choose_entries, oracle_entries
@@ -82,10 +84,15 @@ class Benchmark:
         with files_read() as inputs:
             data = source.load()
         options = narrowed_to(data, member.options) if self.several else member.options
+        absent: list[str] = []
+        if isinstance(data, Series):
+            if self.several:
+                options, absent = without_absent_inputs(data, options)
+            data = known_ahead(data, options)
         task = make_task(data, self.protocol, options)
         changes = protocol_changes(data, load_protocol(self.protocol), options)
         stopwatch.lap("load")
-        about = describe_data(member, data) | task.facts()
+        about = describe_data(member, data) | task.facts() | {"absent_inputs": absent}
         return Loaded(member, task, about, changes, inputs, stopwatch)
 
     def require_comparable(self, loaded: Loaded) -> None:

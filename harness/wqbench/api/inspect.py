@@ -6,6 +6,7 @@ from wqbench.core.errors import InputError
 from wqbench.core.series import Series
 from wqbench.core.table import Table
 from wqbench.data.inspection import Inspection, summarise, tables_of
+from wqbench.data.known import known_ahead
 from wqbench.data.loading import DatasetChoice, open_dataset
 from wqbench.plugins.registry import discover
 from wqbench.plugins.rehearsal import patience_for
@@ -31,6 +32,8 @@ def inspect(dataset: DatasetChoice, **options: Any) -> Inspection:
 
 def _obstacle(data: Series | Table, options: Options) -> str | None:
     try:
+        if isinstance(data, Series):
+            data = known_ahead(data, options)
         make_task(data, "standard", options)
     except InputError as error:
         return str(error)

@@ -75,13 +75,13 @@ def _require_oracles(benchmark: Benchmark, members: list[Member]) -> None:
 
 
 def _require_variables(members: list[Member]) -> None:
-    """A station may lack a target or an alert's variable, but one that all lack is a mistake."""
+    """A station may lack a variable that an option names, but one that all lack is a mistake."""
     found: set[str] = set()
     lacking: dict[str, list[str]] = {}  # each with the variables that there are instead
     for member in members:
         options = member.options
-        alerts = [name for name, _ in (*options.above, *options.below)]
-        wanted = [name for name in (*(options.targets or []), *alerts) if name not in found]
+        named = [name for name, _ in (*options.above, *options.below, *options.known)]
+        wanted = [name for name in (*(options.targets or []), *named) if name not in found]
         if not wanted or (series := _series_of(member)) is None:
             continue
         for name in wanted:

@@ -38,6 +38,9 @@ Below = Annotated[Texts, typer.Option(metavar="VAR=X", help="Warn of readings be
 Within = Annotated[
     Text, typer.Option(metavar="24h,48h", help="Warn of passing a threshold at any time that soon.")
 ]
+Known = Annotated[
+    Texts, typer.Option(metavar="VAR=24h", help="An input that is known this long ahead.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 Data = Annotated[Text, _data("PATH", "Your copy of a named dataset's files.")]

@@ -33,6 +33,7 @@ def run(
     above: o.Above = None,
     below: o.Below = None,
     within: o.Within = None,
+    known: o.Known = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: under runs/.")] = None,
     export: Annotated[bool, typer.Option("--export", help="Also write every prediction.")] = False,
     data: o.Data = None,

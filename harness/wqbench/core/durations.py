@@ -19,6 +19,11 @@ def parse_duration(text: str) -> pd.Timedelta | None:
         return None
 
 
+def in_steps(text: str, step: pd.Timedelta) -> float:
+    """A duration or a bare count, as steps, which need not be whole. Zero if it is neither."""
+    return float(text) if text.isdecimal() else (parse_duration(text) or pd.Timedelta(0)) / step
+
+
 def in_whole_units(duration: pd.Timedelta) -> tuple[float, str]:
     """The duration as a count of the largest unit that divides it."""
     seconds = duration.total_seconds()

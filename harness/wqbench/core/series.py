@@ -64,6 +64,11 @@ class Series:
         return tuple(variable.name for variable in self.variables)
 
     @property
+    def leads(self) -> Ints:
+        """How many steps ahead each variable is known."""
+        return np.array([variable.lead for variable in self.variables], dtype=int)
+
+    @property
     def times(self) -> pd.DatetimeIndex:
         return self._first_times(len(self))
 
@@ -112,6 +117,39 @@ class Series:
             self.values if self.doubted is None else np.where(self.doubted, np.nan, self.values)
         )
         return replace(self, values=values, doubted=None, summary=None)
+
+    def as_known(self, origins: Ints, offsets: Ints) -> Floats:
+        """The values for the time `offsets` steps after each origin: (origin, offset, variable).
+
+        It is NaN where the origin does not know one: in a gap, or beyond the variable's lead.
+        """
+        back = self.leads - offsets[:, None]
+        rows = origins[:, None, None] - back
+        values = self.values[rows.clip(0, len(self) - 1), np.arange(len(self.variables))]
+        return np.where((back >= 0) & (rows >= 0), values, np.nan)
+
+    def without_leads(self) -> Self:
+        """Every value in the row of its own time. Those for times past the end drop out."""
+        variables = tuple(replace(variable, lead=0) for variable in self.variables)
+        return replace(self._later_by(self.leads), variables=variables)
+
+    def with_lead(self, name: str, lead: int) -> Self:
+        """That variable as an input which is known `lead` steps ahead, and so moved earlier."""
+        [column] = self.positions([name])
+        variables, moves = list(self.variables), np.zeros_like(self.leads)
+        moves[column] = variables[column].lead - lead
+        variables[column] = replace(variables[column], lead=lead, role="input")
+        return replace(self._later_by(moves), variables=tuple(variables))
+
+    def _later_by(self, steps: Ints) -> Self:
+        """Each column moved down by its number of steps."""
+        if not steps.any():
+            return self
+        sources = np.arange(len(self))[:, None] - steps
+        inside = (sources >= 0) & (sources < len(self))
+        cells = sources.clip(0, len(self) - 1), np.arange(len(steps))
+        doubted = None if self.doubted is None else self.doubted[cells] & inside
+        return replace(self, values=np.where(inside, self.values[cells], np.nan), doubted=doubted)
 
     def age(self) -> Floats:
         """Steps since each variable was last observed: 0 at a reading, inf before the first."""

@@ -1,5 +1,6 @@
 """What `--bounds` and `--step` do to a series that has been loaded."""
 
+from contextlib import suppress
 from dataclasses import replace
 from math import inf
 
@@ -20,6 +21,12 @@ def find_variable(series: Series, name: str) -> str:
     if found is None:
         raise InputError(f"The data has no variable '{name}'. {suggest(name, series.names)}")
     return found
+
+
+def has_variable(series: Series, name: str) -> bool:
+    with suppress(InputError):
+        return bool(find_variable(series, name))
+    return False
 
 
 def within_bounds(series: Series, bounds: Ranges) -> Series:
@@ -47,6 +54,8 @@ def within_bounds(series: Series, bounds: Ranges) -> Series:
 
 def resampled(series: Series, step: str) -> Series:
     """The series on another grid. A step is doubted if any reading in it is."""
+    if series.leads.any():
+        raise InputError("A lead counts steps, so --step would change it. Give it with --known.")
     moved = Series.from_frame(series.to_frame(), series.variables, step)
     moved = replace(moved, summary=series.summary or summarise(series))
     if series.doubted is None:

@@ -52,7 +52,9 @@ class Inspection:
 
 
 def tables_of(data: Series | Table) -> dict[str, pd.DataFrame]:
-    return _series_tables(data) if isinstance(data, Series) else {"classes": _classes(data)}
+    if isinstance(data, Series):
+        return _series_tables(data.without_leads())
+    return {"classes": _classes(data)}
 
 
 def summarise(data: Series | Table) -> Summary:

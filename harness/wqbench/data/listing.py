@@ -10,7 +10,7 @@ from pydantic import Field
 
 from wqbench.core.errors import InputError, describe
 from wqbench.protocols.options import DataOptions
-from wqbench.protocols.validation import Names, Strict
+from wqbench.protocols.validation import Leads, Names, Strict
 
 MOST_DATASETS = 2000
 LARGEST_LIST = 2**20  # bytes
@@ -26,6 +26,7 @@ class Listed(DataOptions):
     data: str | None = None
     water: str = ""
     targets: Names | None = None
+    known: Leads = Field(default_factory=list)
 
 
 class Listing(Strict):

@@ -15,6 +15,7 @@ from pydantic import (
 from wqbench.protocols.validation import (
     CalibrationMethod,
     Horizons,
+    Leads,
     Limits,
     Lookup,
     Names,
@@ -70,6 +71,7 @@ class Options(DataOptions, ProtocolOptions, ExecutionOptions):
     above: Limits = Field(default_factory=list)
     below: Limits = Field(default_factory=list)
     within: Horizons | None = None
+    known: Leads = Field(default_factory=list)
     export: bool = False
 
     def given(self, group: type[Strict]) -> dict[str, Any]:
@@ -91,7 +93,7 @@ def _flags(name: str, value: Any) -> list[str]:
     if name == "bounds":
         spelt = {key: ["" if end is None else end for end in ends] for key, ends in value.items()}
         words = [f"{key}={low}:{high}" for key, (low, high) in spelt.items()]
-    elif name in ("columns", "roles", "above", "below"):
+    elif name in ("columns", "roles", "above", "below", "known"):
         words = [f"{key}={item}" for key, item in as_pairs(value)]
     else:
         words = [",".join(map(str, value)) if isinstance(value, list) else source_name(value)]

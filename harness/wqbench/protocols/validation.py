@@ -46,6 +46,8 @@ Lookup = Annotated[dict[str, str], _by_name]
 Range = Annotated[tuple[float | None, float | None], BeforeValidator(_as_range)]
 Ranges = Annotated[dict[str, Range], _by_name]
 Limits = Annotated[list[tuple[str, float]], BeforeValidator(as_pairs)]
+Lead = Annotated[str, BeforeValidator(str)]  # it may be a number of steps, or a Timedelta
+Leads = Annotated[list[tuple[str, Lead]], BeforeValidator(as_pairs)]
 CalibrationMethod = Literal["adaptive", "confidence-level", "scale-factor", "none"]
 Share = Annotated[float, Field(gt=0, lt=1)]
 

@@ -1,5 +1,6 @@
 """The sentences around a leaderboard's tables, as plain text for any medium."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -38,6 +39,7 @@ def cautions(results: RunResults) -> list[str]:
     if changes:
         spelt = (f"{key} {value}".replace("'", "") for key, value in changes.items())
         found.append(f"Changed from the protocol: {listed(list(spelt))}.")
+    found += known_inputs(results)
     if findings.by_earlier_rule(results):
         found.append(_earlier_rule(results))
     if (results.comparisons["test"] == "wilcoxon").any():
@@ -46,6 +48,29 @@ def cautions(results: RunResults) -> list[str]:
             "folds, targets and seeds to be independent, and the verdict does not rest on them."
         )
     return [text for text in found if text]
+
+
+def known_inputs(results: RunResults) -> list[str]:
+    """What `--known` assumes, and which stations lack such an input."""
+    leads: Counter[str] = Counter()
+    lacking: dict[str, list[str]] = {}
+    datasets = results.station_records or [results.record["dataset"]]
+    for data in datasets:
+        leads.update(f"{name} {lead} ahead" for name, lead in data.get("known", {}).items())
+        for name in data.get("absent_inputs", []):
+            lacking.setdefault(name, []).append(data["name"])
+    spelt = [
+        lead if used == len(datasets) else f"{lead} (at {used} of {len(datasets)} stations)"
+        for lead, used in leads.items()
+    ]
+    assumption = (
+        f"Models are taken to know {listed(spelt)}. If those values are observations, such as the "
+        "weather that came, and not forecasts as they were issued, the skill is an upper bound."
+    )
+    return ([assumption] if leads else []) + [
+        f"There is no {name} to know ahead at {some_of(stations)}, so models go without it there."
+        for name, stations in lacking.items()
+    ]
 
 
 def _earlier_rule(results: RunResults) -> str:

@@ -14,6 +14,7 @@ import numpy as np
 from wqbench.core.series import Series
 from wqbench.core.table import Table
 from wqbench.data.collection import Member
+from wqbench.data.known import leads_of
 from wqbench.data.loading import DatasetChoice
 from wqbench.fingerprint.sources import library_version
 from wqbench.plugins.entries import ModelChoice
@@ -46,6 +47,7 @@ def data_hash(data: Series | Table) -> str:
             data.values,
             [data.names, data.start.isoformat(), data.step.total_seconds()],
         )
+        labels += sorted(leads_of(data).items())
     else:
         values, labels = np.column_stack([data.features, data.labels]), [data.columns, data.classes]
     # Single precision hides the last digits, in which machines' arithmetic differs.
@@ -81,6 +83,7 @@ def describe_data(member: Member, data: Series | Table) -> dict[str, Any]:
         "group": member.group,
         "water": member.water,
         "hash": data_hash(data),
+        "known": leads_of(data) if isinstance(data, Series) else {},
         "credit": member.credit,
         "rows_read": summary.rows if summary else None,
         "columns": [vars(column) for column in summary.columns] if summary else [],

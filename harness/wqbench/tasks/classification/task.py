@@ -32,6 +32,8 @@ class CrossValidation(Task):
             raise InputError(
                 "--targets, --above, --below and --within do not apply to classification."
             )
+        if options.known:
+            raise InputError("--known does not apply to classification. Leave it out.")
         self.table, self.protocol = table, protocol
         splits = make_splits(table, protocol.classification, protocol.seed)
         folds = chosen_folds(len(splits), protocol.only_fold)

@@ -140,7 +140,7 @@ def event_tables(
 def series_tables(series: Series, trials: Sequence[ForecastTrial]) -> dict[str, pd.DataFrame]:
     """The data behind the figures of the series itself."""
     targets_first = sorted(series.names, key=lambda name: name not in trials[-1].targets)
-    shown = series.select(targets_first[:MOST_VARIABLES])
+    shown = series.select(targets_first[:MOST_VARIABLES]).without_leads()
     pairs = pd.MultiIndex.from_product([shown.names] * 2, names=["variable", "other"])
     spans = [(trial.fold, trial.series.times[trial.spans.test_start]) for trial in trials]
     tables = {

@@ -28,7 +28,7 @@ def storms(series: Series, targets: Sequence[str], training_steps: int) -> Bools
     A surge lies over five robust standard deviations beyond the median of the last three cycles.
     """
     if "turbidity" in series.names:
-        surges = _surges(series.select(["turbidity"]), training_steps)
+        surges = _surges(series.select(["turbidity"]).without_leads(), training_steps)
         return np.repeat(surges, len(targets), axis=1)
     return _surges(series.select(targets), training_steps)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Ints
-from wqbench.core.durations import parse_duration, spell_duration
+from wqbench.core.durations import in_steps, spell_duration
 from wqbench.core.errors import InputError
 from wqbench.core.series import DAY
 from wqbench.protocols.schema import ForecastingRules
@@ -103,7 +103,7 @@ def horizons_for(rules: ForecastingRules, step: pd.Timedelta) -> tuple[int, ...]
 
 def whole_steps(text: str, step: pd.Timedelta) -> int | None:
     """A count of steps or a duration, in steps. None if no horizon can be that long."""
-    steps = float(text) if text.isdecimal() else (parse_duration(text) or pd.Timedelta(0)) / step
+    steps = in_steps(text, step)
     return int(steps) if 1 <= steps <= MAX_HORIZON and steps == int(steps) else None
 
 

@@ -1,12 +1,12 @@
 """What the user asks to have forecast."""
 
-from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from wqbench.core.errors import InputError
 from wqbench.core.series import Series
 from wqbench.core.table import Table
-from wqbench.data.adjusting import find_variable
+from wqbench.data.adjusting import find_variable, has_variable
 from wqbench.protocols.options import Options
 from wqbench.tasks.forecasting.alerts import Alert
 from wqbench.tasks.forecasting.extremes import Extreme, extremes_for
@@ -50,11 +50,7 @@ def narrowed_to(data: Series | Table, options: Options) -> Options:
     if not isinstance(data, Series):
         return options
 
-    def has(name: str) -> bool:
-        with suppress(InputError):
-            return bool(find_variable(data, name))
-        return False
-
+    has = partial(has_variable, data)
     kept: dict[str, Any] = {
         "above": [(name, limit) for name, limit in options.above if has(name)],
         "below": [(name, limit) for name, limit in options.below if has(name)],
