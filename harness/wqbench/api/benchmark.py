@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from wqbench.fingerprint.keys import digest
 from wqbench.fingerprint.watch import files_read
 from wqbench.plugins.entries import Entry, ModelChoice
 from wqbench.plugins.registry import Registry
+from wqbench.plugins.summaries import summaries
 from wqbench.protocols.schema import load_protocol
 from wqbench.results.against import counterpart, with_stored
 from wqbench.results.boards import StoredScores
@@ -135,7 +136,11 @@ class Benchmark:
             tables.details,
             logs_of([*failures, *(scoring.failure for scoring in scored if scoring.failure)]),
         )
-        return with_stored(results, self.against, task.test_over_train) if self.against else results
+        if self.against:
+            results = with_stored(results, self.against, task.test_over_train)
+        entries, _ = self._models_and_metrics(task)
+        lines = summaries(results.leaderboard["model"], entries, self.registry, task.name)
+        return replace(results, record=results.record | {"summaries": lines})
 
     def _models_and_metrics(self, task: Task) -> tuple[list[Entry], Metrics]:
         """Made once for all datasets, since outside plugins take seconds to try."""

@@ -138,6 +138,12 @@ def discover(patience: float | None = PATIENCE) -> Registry:
     return Registry(tuple(plugins), patience)
 
 
+def built_in() -> Registry:
+    """Only wqbench's own plugins, which are found without running anyone else's code."""
+    points = (point for point in entry_points(group="wqbench") if _package(point) == BUILT_IN)
+    return Registry(tuple(chain.from_iterable(map(_offered_by, points))))
+
+
 def owner_of(plugins: Iterable[object]) -> str:
     """Names the classes among these that are not built in."""
     classes = [(type(plugin).__module__, type(plugin).__qualname__) for plugin in plugins]

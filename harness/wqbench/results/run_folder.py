@@ -31,6 +31,8 @@ FIGURE_FILES = {
     "Skill by horizon": "horizons.svg",
     "Skill by target": "targets.svg",
     "The largest events": "event.svg",
+    "One storm across the variables": "storm.svg",
+    "Reliability of the alerts": "alerts.svg",
     "Reliability and PIT histograms": "reliability.svg",
     "ROC and calibration": "roc.svg",
     "Confusion": "confusion.svg",
@@ -45,7 +47,7 @@ LIBRARY = "vega.js"
 DRAWN = (LIBRARY, *(f"{FIGURES}/{name}" for name in FIGURE_FILES.values()))
 TEXT_COLUMNS = {"dataset", "model", "model_a", "model_b", "target", "fold", "metric", "note"}
 TEXT_COLUMNS |= {"variable", "other", "trigger", "class", "actual", "predicted"}
-TEXT_COLUMNS |= {"group", "water", "ahead"}
+TEXT_COLUMNS |= {"group", "water", "ahead", "event_of"}
 
 
 @dataclass(frozen=True)

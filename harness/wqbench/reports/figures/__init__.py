@@ -20,7 +20,7 @@ MODELS: dict[str, list[Maker]] = {
     "classification": [classes.curves, classes.confusion, classes.samples],
 }
 DATA: list[Maker] = [readings.overview, readings.correlations, readings.lead_lag]
-PER_MODEL = {"event_forecasts", "event_mixtures", "pit", "reliability"}
+PER_MODEL = {"event_forecasts", "event_mixtures", "storm_forecasts", "pit", "reliability"}
 PER_MODEL |= {"roc", "calibration", "confusion", "samples"}
 MOST_ROWS = 220_000
 """The rows of models' details that a page may hold, which keeps it under 5 MB."""

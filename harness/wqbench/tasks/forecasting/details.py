@@ -113,7 +113,7 @@ def event_tables(
     """One model's forecasts of those readings, at the shortest, middle and longest horizon."""
     windows = event_readings(series, trials)[["target", "event", "time"]]
     steps = series.times.searchsorted(windows["time"])
-    every = trials[0].horizons
+    every = [horizon for horizon in trials[0].horizons if horizon not in trials[0].added_horizons]
     horizons = [every[0], every[(len(every) - 1) // 2], every[-1]]
     origins = steps[:, None] - horizons
     table = pd.concat(
@@ -122,11 +122,15 @@ def event_tables(
         )
         for trial, fold in zip(trials, cases, strict=True)
     )
+    keys, band = ["target", "horizon", "event", "time"], ["median", "lower", "upper"]
+    in_storms = table["target"].isin(_shown_names(series, trials))
+    in_storms &= table["horizon"].isin([horizons[0], horizons[-1]])
+    storms = _storms(windows).merge(table[in_storms], on="time").sort_values(keys)
     table = windows.merge(table[table["horizon"].isin(horizons)], on=["target", "time"])
-    keys = ["target", "horizon", "event", "time"]
     table = table.sort_values(keys)
     found = {
-        "event_forecasts": table.filter([*keys, "median", "lower", "upper", "event_probability"])
+        "event_forecasts": table.filter([*keys, *band, "event_probability"]),
+        "storm_forecasts": storms.filter([*keys, *band]),
     }
     if "weight_2" in table:
         parts = table[table["horizon"] == horizons[0]].filter(regex=r"^(weight|mean|scale)_\d+$")
@@ -137,16 +141,39 @@ def event_tables(
     return {name: _compact(rows) for name, rows in found.items()}
 
 
+def _storms(windows: pd.DataFrame) -> pd.DataFrame:
+    """The `event` and `time` of the events of turbidity, or without it of the first target."""
+    turbidity = windows["target"] == "turbidity"
+    chosen = turbidity if turbidity.any() else windows["target"].isin(windows["target"].head(1))
+    return windows.loc[chosen, ["event", "time"]].assign(event_of=windows["target"])
+
+
+def _storm_readings(series: Series, windows: pd.DataFrame) -> pd.DataFrame:
+    """Every variable's readings in those storms."""
+    storms = _storms(windows).reset_index(drop=True)
+    values = series.values[series.times.searchsorted(storms["time"])]
+    return pd.concat(
+        storms.assign(variable=name, reading=readings)
+        for name, readings in zip(series.names, values.T, strict=True)
+    )
+
+
+def _shown_names(series: Series, trials: Sequence[ForecastTrial]) -> list[str]:
+    """The variables that figures have room for, the targets first."""
+    return sorted(series.names, key=lambda name: name not in trials[-1].targets)[:MOST_VARIABLES]
+
+
 def series_tables(series: Series, trials: Sequence[ForecastTrial]) -> dict[str, pd.DataFrame]:
     """The data behind the figures of the series itself."""
-    targets_first = sorted(series.names, key=lambda name: name not in trials[-1].targets)
-    shown = series.select(targets_first[:MOST_VARIABLES]).without_leads()
+    shown = series.select(_shown_names(series, trials)).without_leads()
+    events = event_readings(series, trials)
     pairs = pd.MultiIndex.from_product([shown.names] * 2, names=["variable", "other"])
     spans = [(trial.fold, trial.series.times[trial.spans.test_start]) for trial in trials]
     tables = {
         "overview": _overview(shown),
         "test_starts": pd.DataFrame(spans, columns=["fold", "time"]).astype({"fold": str}),
-        "event_readings": event_readings(series, trials),
+        "event_readings": events,
+        "storm_readings": _storm_readings(shown, events),
         "correlations": pairs.to_frame(index=False).assign(
             correlation=correlations(shown).to_numpy().ravel()
         ),
