@@ -19,7 +19,10 @@ class ColumnSummary:
 
 @dataclass(frozen=True)
 class Summary:
-    """What `wqbench inspect` shows. `notes` state each guess or choice made while reading."""
+    """What `wqbench inspect` shows. `notes` state each guess or choice made while reading.
+
+    `utc_offset` is how many hours the grid's clock is ahead of UTC, if the source tells.
+    """
 
     rows: int
     columns: tuple[ColumnSummary, ...]
@@ -28,3 +31,4 @@ class Summary:
     step: pd.Timedelta | None = None
     stations: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    utc_offset: float | None = None

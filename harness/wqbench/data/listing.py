@@ -10,7 +10,7 @@ from pydantic import Field
 
 from wqbench.core.errors import InputError, describe
 from wqbench.protocols.options import DataOptions
-from wqbench.protocols.validation import Leads, Names, Strict
+from wqbench.protocols.validation import Leads, Limits, Names, Strict
 
 MOST_DATASETS = 2000
 LARGEST_LIST = 2**20  # bytes
@@ -26,6 +26,8 @@ class Listed(DataOptions):
     data: str | None = None
     water: str = ""
     targets: Names | None = None
+    above: Limits = Field(default_factory=list)
+    below: Limits = Field(default_factory=list)
     known: Leads = Field(default_factory=list)
 
 

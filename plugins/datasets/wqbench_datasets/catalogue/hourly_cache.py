@@ -80,6 +80,7 @@ def _decode(values: np.ndarray, text: str) -> Series:
         step=pd.Timedelta(told["step"]),
         stations=tuple(told["stations"]),
         notes=tuple(told["notes"]),
+        utc_offset=told["utc_offset"],
     )
     start, step = pd.Timestamp(facts["start"]), pd.Timedelta(facts["step"])
     return Series(values, variables, start.as_unit("us"), step.as_unit("us"), summary=summary)

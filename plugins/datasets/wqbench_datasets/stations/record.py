@@ -73,6 +73,7 @@ def read_record(source: Source, overrides: Overrides, mask: Mask | None = None) 
         step=clock.step(),
         stations=rows.station_names,
         notes=(*rows.notes, *_on_order(rows), *repeats, *choices, *_on_columns(columns)),
+        utc_offset=None if clock.offsets is None else clock.standard,
     )
     return Record(rows.sheet.origin, clock.times, columns, summary, overrides.step)
 
