@@ -25,10 +25,12 @@ from .core.forecasts.mixture import MixtureForecast as MixtureForecast
 from .core.forecasts.point import PointForecast as PointForecast
 from .core.forecasts.quantiles import QuantileForecast as QuantileForecast
 from .core.forecasts.samples import SampleForecast as SampleForecast
+from .core.foresight import Foresight as Foresight
 from .core.locations import cache_dir as cache_dir
 from .core.metric import Metric as Metric
 from .core.model import Classifier as Classifier
 from .core.model import Forecaster as Forecaster
+from .core.norms import Norms as Norms
 from .core.regression import SklearnForecaster as SklearnForecaster
 from .core.series import Series as Series
 from .core.suite import Suite as Suite

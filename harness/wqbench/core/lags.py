@@ -1,12 +1,13 @@
 """A series' recent past as a table for a regressor. A row uses nothing after its own origin."""
 
 from math import ceil
-from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Floats, Ints
+from wqbench.core.foresight import Foresight
+from wqbench.core.norms import Norms, change_sizes
 from wqbench.core.series import DAY, Series
 
 FAST, SLOW = 6, 72
@@ -14,18 +15,6 @@ FAST, SLOW = 6, 72
 CYCLES_COMPARED = 7
 SOFT_LIMIT = 4.0
 """Features beyond this many volatilities grow only as a logarithm, so that no spike rules a fit."""
-
-
-class Norms(NamedTuple):
-    """Each variable's typical reading, and the least that its volatility is taken to be."""
-
-    typical: Floats
-    floor: Floats
-
-    @classmethod
-    def of(cls, series: Series) -> Self:
-        usual_change = _change_sizes(series).median().fillna(0).to_numpy()
-        return cls(np.nanmedian(series.values, axis=0), (usual_change + series.resolution()) / 4)
 
 
 class Lags:
@@ -36,13 +25,15 @@ class Lags:
     """
 
     def __init__(self, series: Series, origins: Ints, norms: Norms) -> None:
+        self._foresight = Foresight(series, origins, norms)
+        series = series.without_leads()
         self._origins, self._cycle = origins, series.cycle
         self._values, self._filled, self._floor = series.values, series.filled(), norms.floor
         unread = np.isnan(self._filled[origins])
         self.last = np.where(unread, norms.typical, self._filled[origins])
         self.age = series.age()[origins]
 
-        sizes, levels = _change_sizes(series), series.to_frame()
+        sizes, levels = change_sizes(series), series.to_frame()
         fast, slow = (np.nan_to_num(self._average(sizes, life)) for life in (FAST, SLOW))
         self.volatility = (fast + slow) / 2 + norms.floor
 
@@ -58,7 +49,11 @@ class Lags:
     def features(self, column: int, horizon: int) -> Floats:
         """A finite row per origin: the main facts about every variable, and more about this one."""
         own = self._of_the_target[:, column]
-        return np.hstack([self._of_every_variable, own, self._in_earlier_cycles(column, horizon)])
+        earlier = self._in_earlier_cycles(column, horizon)
+        ahead = self._foresight.changes(column, horizon)
+        if ahead.size:
+            ahead = _softened(ahead / self.usual_change(column, horizon)[:, None])
+        return np.hstack([self._of_every_variable, own, earlier, ahead])
 
     def usual_change(self, column: int, horizon: int) -> Floats:
         """How far this variable is likely to move in a horizon, from each origin.
@@ -111,12 +106,6 @@ class Lags:
 
     def _scaled(self, changes: Floats) -> Floats:
         return _softened(np.where(np.isnan(changes), 0, changes) / self.volatility)
-
-
-def _change_sizes(series: Series) -> pd.DataFrame:
-    """At each reading, how far it is from the one before, per root of the steps between them."""
-    sizes = np.abs(series.values[1:] - series.filled()[:-1]) / np.sqrt(series.age()[:-1] + 1)
-    return pd.DataFrame(np.pad(sizes, ((1, 0), (0, 0)), constant_values=np.nan))
 
 
 def _softened(values: Floats) -> Floats:

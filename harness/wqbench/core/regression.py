@@ -12,8 +12,9 @@ from wqbench.core.errors import ContractError
 from wqbench.core.estimator import seeded
 from wqbench.core.forecasts.base import Forecast
 from wqbench.core.forecasts.quantiles import QuantileForecast
-from wqbench.core.lags import Lags, Norms
+from wqbench.core.lags import Lags
 from wqbench.core.model import Forecaster
+from wqbench.core.norms import Norms
 from wqbench.core.series import Series
 from wqbench.core.training import Past
 
@@ -75,7 +76,8 @@ class SklearnForecaster(Forecaster):
     """Define `estimator` and nothing else.
 
     For each target and horizon, a regressor learns the change since the last reading from lagged
-    changes and the time of day. Its errors in cross-validation give the forecast's distribution.
+    changes, the time of day and any inputs that are known ahead. Its errors in cross-validation
+    give the forecast's distribution.
     """
 
     shrink: ClassVar[bool] = True

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wqbench.core.arrays import Floats, Ints
+from wqbench.core.errors import ContractError
 from wqbench.core.series import Series
 
 
@@ -17,15 +18,30 @@ class Windows:
     `values` are shaped (window, step, variable), with NaN in gaps and before the series starts.
     `filled` has the last known reading there instead, even one from before the window. `age` is
     shaped (window, variable), and counts the steps from the last reading to the origin.
+    `leads` are how many steps ahead each variable is known: its column ends that far ahead.
     """
 
     values: Floats
     filled: Floats
     age: Floats
     times: pd.DatetimeIndex
+    leads: Ints
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def latest(self, horizon: int) -> Floats:
+        """Each variable's value for the time of a horizon, or the last before it that is known.
+
+        It is shaped (window, variable). Without a lead, that is the last reading.
+        """
+        back = np.maximum(self.leads - horizon, 0)
+        if back.max() >= self.filled.shape[1]:
+            raise ContractError(
+                f"An input is known {self.leads.max()} steps ahead, so its value at horizon "
+                f"{horizon} needs a `window` of {back.max() + 1} or more. Or give a shorter lead."
+            )
+        return self.filled[:, -1 - back, np.arange(len(back))]
 
 
 class WindowCutter:
@@ -35,7 +51,7 @@ class WindowCutter:
     """
 
     def __init__(self, series: Series, length: int, unread: Floats | float) -> None:
-        self._offsets, self._unread = np.arange(1 - length, 1), unread
+        self._offsets, self._unread, self._leads = np.arange(1 - length, 1), unread, series.leads
         self._values, self._age, self._times = series.values, series.age(), series.times
         first_steps = np.isnan(series.values).argmin(axis=0)
         self._filled = series.filled(series.values[first_steps, np.arange(len(first_steps))])
@@ -47,7 +63,7 @@ class WindowCutter:
         age = self._age[origins]
         # The first reading stands in for the steps before it, but only once it has been taken.
         np.copyto(filled, self._unread, where=np.isinf(age)[:, None])
-        return Windows(values, filled, age, self._times[origins])
+        return Windows(values, filled, age, self._times[origins], self._leads)
 
 
 class TrainingWindows:

@@ -8,8 +8,8 @@ import numpy as np
 import xgboost
 from pydantic import Field, PositiveInt
 
-from wqbench import Arrays, Floats, Forecast, Forecaster, Ints, Past, Series
-from wqbench_models.baselines.lagged import Lagged, Scalers
+from wqbench import Arrays, Floats, Forecast, Forecaster, Ints, Norms, Past, Series
+from wqbench_models.baselines.lagged import Lagged
 from wqbench_models.quantiles import within_bounds
 
 LEVELS = np.array([0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975])
@@ -32,7 +32,7 @@ class Boosting(Forecaster):
     def fit(self, past: Past) -> None:
         self._prepare(past)
         series = past.trainable
-        lagged = Lagged(series, np.arange(len(series)), self.scalers)
+        lagged = Lagged(series, np.arange(len(series)), self.norms)
         last, scale = lagged.last[:, self.columns], lagged.scale[:, self.columns]
         changes = (past.labels - last[:, None]) / scale[:, None]
         self.boosters = []
@@ -42,7 +42,7 @@ class Boosting(Forecaster):
             self.boosters.append(self._train(features, labels, weights / weights.mean(), past))
 
     def predict(self, history: Series, origins: Ints) -> Forecast:
-        lagged = Lagged(history, origins, self.scalers)
+        lagged = Lagged(history, origins, self.norms)
         cells = zip(self.boosters, self._cells(lagged), strict=True)
         changes = np.stack([trees.inplace_predict(inputs) for trees, (_, inputs) in cells], axis=1)
         changes = changes.reshape(len(origins), len(self.horizons), len(self.targets), len(LEVELS))
@@ -61,7 +61,7 @@ class Boosting(Forecaster):
     def _prepare(self, past: Past) -> None:
         self.targets, self.horizons = past.targets, past.horizons
         self.columns = past.series.positions(past.targets)
-        self.scalers = Scalers.of(past.trainable)
+        self.norms = Norms.of(past.trainable)
 
     def _cells(self, lagged: Lagged) -> Iterator[tuple[tuple[int, int], Floats]]:
         """The inputs for each horizon and target, with their positions among those."""

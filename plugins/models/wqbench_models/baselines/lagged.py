@@ -1,40 +1,29 @@
 """A series' recent past as a table for trees."""
 
 from math import ceil
-from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from wqbench import Floats, Ints, Series
+from wqbench import Floats, Foresight, Ints, Norms, Series
 
 DAYS_COMPARED = 5
-
-
-class Scalers(NamedTuple):
-    """Each variable's typical reading, and the least that its recent changes are taken to be."""
-
-    typical: Floats
-    floor: Floats
-
-    @classmethod
-    def of(cls, series: Series) -> Self:
-        usual_change = series.to_frame().diff().abs().median().fillna(0).to_numpy()
-        return cls(np.nanmedian(series.values, axis=0), (usual_change + series.resolution()) / 4)
 
 
 class Lagged:
     """What is known at each origin. `last` and `scale` are shaped (origin, variable)."""
 
-    def __init__(self, series: Series, origins: Ints, scalers: Scalers) -> None:
+    def __init__(self, series: Series, origins: Ints, norms: Norms) -> None:
+        self.foresight = Foresight(series, origins, norms)
+        series = series.without_leads()
         self.origins, self.cycle = origins, series.cycle
-        self.filled = series.filled(scalers.typical)
+        self.filled = series.filled(norms.typical)
         self.last = self.filled[origins]
         self.age = series.age()[origins].clip(max=99)
 
         sizes = series.to_frame().diff().abs()
         means = (sizes.ewm(halflife=steps, ignore_na=True).mean() for steps in (3, 12, 72))
-        fast, self.scale, slow = (m.fillna(0).to_numpy()[origins] + scalers.floor for m in means)
+        fast, self.scale, slow = (m.fillna(0).to_numpy()[origins] + norms.floor for m in means)
         median = pd.DataFrame(self.filled).rolling(72, min_periods=1).median().to_numpy()[origins]
 
         telling = [*map(self._change, (1, 3, self.cycle)), (self.last - median) / self.scale]
@@ -50,7 +39,8 @@ class Lagged:
         same_hours = readings[(starts + horizon).clip(0)] - readings[starts.clip(0)]
         same_hours /= self.scale[:, column, None]
         usual = np.median(same_hours, axis=1)
-        return np.column_stack([self.shared, self.own[:, column], same_hours[:, 0], usual])
+        ahead = self.foresight.changes(column, horizon) / self.scale[:, column, None]
+        return np.column_stack([self.shared, self.own[:, column], same_hours[:, 0], usual, ahead])
 
     def _change(self, steps: int) -> Floats:
         return (self.last - self.filled[(self.origins - steps).clip(0)]) / self.scale
