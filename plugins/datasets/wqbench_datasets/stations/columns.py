@@ -12,7 +12,14 @@ from wqbench_datasets.reading.numbers import MISSING, Numbers
 from wqbench_datasets.reading.sheet import Sheet
 from wqbench_datasets.reading.words import split_at_capitals, words
 from wqbench_datasets.stations import flags
-from wqbench_datasets.stations.names import HOLDS_THE_FUTURE, HOUSEKEEPING, Rule, Unit, recognise
+from wqbench_datasets.stations.names import (
+    ELSEWHERE,
+    HOLDS_THE_FUTURE,
+    HOUSEKEEPING,
+    Rule,
+    Unit,
+    recognise,
+)
 from wqbench_datasets.stations.overrides import Overrides
 
 Mask = Callable[[str, Numbers], Numbers]
@@ -105,7 +112,9 @@ def _without_lone_codes(numbers: Numbers) -> Numbers:
 
 
 def _rule_told(told: str) -> Rule | None:
-    """A name like `nitrate_lab` is the user's own, and stays as it is."""
+    """A name like `nitrate_lab` or `upstream_ph` is the user's own, and stays as it is."""
+    if re.search(ELSEWHERE, words(told)):
+        return None
     rule = recognise(words(told))
     own = rule and rule.on_request and told.casefold().split()[0] != rule.variable
     return None if own else rule

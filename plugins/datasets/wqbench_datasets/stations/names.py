@@ -43,8 +43,9 @@ class Rule:
         return next((unit for unit in self.units if re.search(unit.spelling, text)), None)
 
     def merit(self, text: str) -> tuple[bool, ...]:
-        """The preferred kind first; then corrected, then plain, then raw or extreme."""
-        wanted = [(self.prefer, True), (self.avoid, False), (CORRECTED, True), (LESSER, False)]
+        """The station's own first; then the preferred kind; then corrected, plain, and raw."""
+        wanted = [(ELSEWHERE, False), (self.prefer, True), (self.avoid, False)]
+        wanted += [(CORRECTED, True), (LESSER, False)]
         return tuple(bool(re.search(pattern, text)) == good for pattern, good in wanted)
 
 
@@ -55,6 +56,7 @@ SUFFIX = (
 )
 CORRECTED = r"corr?(ected)?\b|adj(usted)?\b|\b(cal(ibrated)?|clean(ed)?|final|qa?qc|qcd?)\b"
 LESSER = r"raw\b|uncorr|unadj|\borig|(min|max)(imum)?\b"
+ELSEWHERE = r"\bupstream\b"
 # A centred filter mixes later readings into each value.
 HOLDS_THE_FUTURE = r"\btid(e|al|ally) ?filt|\b(godin|lanczos|doodson|detided|cent(er|r)ed)\b"
 NEVER = (

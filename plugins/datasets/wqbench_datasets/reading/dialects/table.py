@@ -159,6 +159,7 @@ DIALECTS = (
     ),
     Dialect(
         name="Open-Meteo",
+        preamble=r"\butc_offset_seconds\b",
         headings=("temperature 2m( .*)?",),
         unless=r"temp\w* (?!(2|80|120|180)m)[\d ]+m\b.*",  # a chain of sensors down a lake
         stated={"zone": r"timezone_abbreviation\n.*\t(.+)"},

@@ -17,6 +17,10 @@ from wqbench_datasets.stations.times.time_columns import TimeColumn
 
 DAY = 86_400 * 10**6  # in microseconds
 ON_GRID = "The grid's clock is {} all year (--zone)."
+UNSTATED = (
+    "Only some files state a time zone, and the others are taken to share it. If they are on "
+    "another clock, the files are joined hours apart: name that clock's zone with --zone."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +71,11 @@ class Clock:
 def read_clock(
     found: Sequence[TimeColumn], files: Ints, hint: str, date_format: str | None, zone: str | None
 ) -> Clock:
-    """The sheets' rows in turn. A row's own zone beats the user's, which beats the file's."""
+    """The sheets' rows in turn. A row's own zone beats the user's, which beats the files'.
+
+    But no one zone can correct files that differ, such as a logger's and a weather service's.
+    There the user's is for those that state none.
+    """
     if zone and not zones.is_zone(zone):
         raise InputError(
             f"'{zone}' is not a time zone. Give an offset such as UTC-05:00 or, for a clock that "
@@ -86,12 +94,17 @@ def read_clock(
         parsed = parse_stamps(pd.concat(texts), files[written], date_format, hint)
         times[written], notes = parsed.times, parsed.notes
         offsets[written] = _offsets(parsed.times, parsed.zones)
-    for column, start, end in zip(found, ends - sizes, ends, strict=True):
+    stated = [column.zone if isinstance(column.zone, str) else None for column in found]
+    general = [(own or zone) if len(set(stated)) > 1 else (zone or own) for own in stated]
+    for column, its_zone, start, end in zip(found, general, ends - sizes, ends, strict=True):
         _enter_typed(times[start:end], offsets[start:end], column)
         if len(rows := start + _midnights_ending_a_day(times[start:end])):
             times[rows] += np.timedelta64(1, "D")
             notes += ("A time of 0:00 that follows a day's last reading is taken to end that day.",)
-        _enter_zone(times[start:end], offsets[start:end], column, zone)
+        _enter_zone(times[start:end], offsets[start:end], column, its_zone)
+    zoned = [not np.isnan(part).all() for part in np.split(offsets, ends[:-1])]
+    if any(zoned) and not all(zoned):
+        notes += (UNSTATED,)
     return _on_standard_time(times, offsets, zone, notes)
 
 
@@ -136,9 +149,9 @@ def _enter_zone(times: Times, offsets: Floats, column: TimeColumn, zone: str | N
     """For the rows whose stamp names none."""
     if isinstance(column.zone, pd.Series) and np.isnan(offsets).all():
         offsets[:] = _offsets(times, pd.Categorical(column.zone.astype(TEXT)))
-    if general := zone or (column.zone if isinstance(column.zone, str) else None):
+    if zone:
         lacking = np.isnan(offsets)
-        everywhere = pd.Categorical([general]).repeat(lacking.sum())
+        everywhere = pd.Categorical([zone]).repeat(lacking.sum())
         offsets[lacking] = _offsets(times[lacking], everywhere)
 
 
