@@ -37,6 +37,9 @@ NETWORKS = {name: getattr(models, name) for name in models.__all__ if name != "H
 POINT_ONLY = {"DeepNPTS"}
 # TimesNet picks its periods from a whole batch, which would let later origins inform earlier ones.
 ONE_ORIGIN_AT_A_TIME = {"TimesNet"}
+# These are plain stacks of matrix products, which bfloat16 speeds up severalfold.
+TRAINS_IN_BFLOAT16 = {"NHITS", "NBEATS", "NBEATSx", "MLP"}
+NATIVE_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 # Lightning otherwise announces its seed and devices at every call.
 logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
@@ -68,14 +71,12 @@ class Network(Forecaster):
         steps = self._budget("max_steps", past)
         held_out = past.series.select(past.targets).values[past.validation_start :]
         if len(held_out) >= max(past.horizons) and not np.isnan(held_out).all():
-            self.network = self._build(past, steps, stop_early=True)
-            self.network.fit(self.layout.whole(past.series), val_size=len(held_out))
+            self._train(past, past.series, steps, held_out=len(held_out))
             if not past.train_on_validation:
                 return
             checks = [(loss, step) for step, loss in self.network.valid_trajectories if step > 0]
             _, steps = min(checks)
-        self.network = self._build(past, steps)
-        self.network.fit(self.layout.whole(past.trainable))
+        self._train(past, past.trainable, steps)
 
     def state(self) -> Arrays:
         return {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
@@ -93,6 +94,14 @@ class Network(Forecaster):
             return PointForecast(values[..., 0])
         # A distribution's mean comes before its quantiles.
         return QuantileForecast(np.array(LEVELS), np.sort(values[..., -len(LEVELS) :]))
+
+    def _train(self, past: Past, series: Series, steps: int, held_out: int = 0) -> None:
+        self.network = self._build(past, steps, stop_early=held_out > 0)
+        options = self.network.trainer_kwargs
+        half = NATIVE_BFLOAT16 and past.device == "cpu" and self.model in TRAINS_IN_BFLOAT16
+        options.setdefault("precision", "bf16-mixed" if half else "32-true")
+        self.network.fit(self.layout.whole(series), val_size=held_out)
+        options["precision"] = self.settings.get("precision", "32-true")  # for the forecasts
 
     def _forecast(self, history: Series, origins: Ints) -> Floats:
         """The network's outputs, shaped (origin, horizon, target, output)."""
