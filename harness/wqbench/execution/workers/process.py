@@ -21,6 +21,8 @@ from wqbench.execution.workers.packing import PackedWork
 from wqbench.execution.workers.time_limit import EXPIRED
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# glibc otherwise hands each large array back to the system, and the next is slow to fill.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**28), "MALLOC_TRIM_THRESHOLD_": str(2**29)}
 POLL_SECONDS = 0.05
 CENSUS_SECONDS = 0.5  # finding children reads every process on the machine
 LOG_BYTES = 50_000
@@ -124,7 +126,7 @@ def _resident(process: psutil.Process) -> int:
 
 
 def _launch(program: str, *arguments: str, output: int) -> "subprocess.Popen[bytes]":
-    environment = os.environ | dict.fromkeys(THREAD_LIMITS, "1")
+    environment = KEEP_FREED_MEMORY | os.environ | dict.fromkeys(THREAD_LIMITS, "1")
     environment |= {
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
         "PYTHONHASHSEED": "0",  # so that the order of a set cannot change a result
