@@ -10,8 +10,9 @@ import yaml
 
 from reports import oddities as odd
 from wqbench import InputError
+from wqbench.api.leaderboards.config import read_config, read_entries
 from wqbench.plugins.registry import discover
-from wqbench.reports.publishing import read_config, write_board
+from wqbench.reports.publishing import write_board
 from wqbench.results.boards import FILES
 
 SMALL = {"models": "climatology", "targets": "ph", "protocol": "quick", "jobs": 0}
@@ -106,7 +107,9 @@ def test_a_bad_config_is_refused_before_any_work(cli, config, message):
 
 
 def test_the_published_config_names_installed_datasets():
-    boards = read_config(Path(__file__).parents[2] / "leaderboards/config.yaml")
+    config = Path(__file__).parents[2] / "leaderboards/config.yaml"
+    boards = read_config(config)
+    assert all(entry.link.startswith("https://") for entry in read_entries(config, boards).values())
     installed = {plugin.spec.name for plugin in discover().of("dataset")}
     assert {board.dataset for board in boards.values()} <= installed
     assert boards["synthetic-paper"].protocol == "paper"

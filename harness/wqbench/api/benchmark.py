@@ -4,13 +4,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from wqbench.core.errors import InputError
 from wqbench.core.metric import Metric
 from wqbench.core.series import Series
 from wqbench.data.collection import Member
 from wqbench.data.known import known_ahead, without_absent_inputs
+from wqbench.data.overlap import overlaps
 from wqbench.evaluation.scorer import Metrics, choose_metrics, score_models
 from wqbench.evaluation.standings import standings
 from wqbench.execution.plan import Planner, Row, choose_entries, oracle_entries
@@ -56,6 +57,23 @@ class Loaded:
     inputs: list[Path]
     stopwatch: Stopwatch
 
+    @classmethod
+    def of(cls, member: Member, protocol: str | Path, several: bool) -> Self:
+        stopwatch, source = Stopwatch(), member.open()
+        with files_read() as inputs:
+            data = source.load()
+        options = narrowed_to(data, member.options) if several else member.options
+        absent: list[str] = []
+        if isinstance(data, Series):
+            if several:
+                options, absent = without_absent_inputs(data, options)
+            data = known_ahead(data, options)
+        task = make_task(data, protocol, options)
+        changes = protocol_changes(data, load_protocol(protocol), options)
+        stopwatch.lap("load")
+        about = describe_data(member, data) | task.facts() | {"absent_inputs": absent}
+        return cls(member, task, about, changes, inputs, stopwatch)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -81,20 +99,7 @@ class Benchmark:
     _plugins: dict[str, tuple[list[Entry], Metrics]] = field(default_factory=dict)
 
     def load(self, member: Member) -> Loaded:
-        stopwatch, source = Stopwatch(), member.open()
-        with files_read() as inputs:
-            data = source.load()
-        options = narrowed_to(data, member.options) if self.several else member.options
-        absent: list[str] = []
-        if isinstance(data, Series):
-            if self.several:
-                options, absent = without_absent_inputs(data, options)
-            data = known_ahead(data, options)
-        task = make_task(data, self.protocol, options)
-        changes = protocol_changes(data, load_protocol(self.protocol), options)
-        stopwatch.lap("load")
-        about = describe_data(member, data) | task.facts() | {"absent_inputs": absent}
-        return Loaded(member, task, about, changes, inputs, stopwatch)
+        return Loaded.of(member, self.protocol, self.several)
 
     def require_comparable(self, loaded: Loaded) -> None:
         if self.against:
@@ -110,6 +115,7 @@ class Benchmark:
             task.name, task.trials, task.protocol, self.registry, device, self.backend, self.store
         )
         rows = [planner.row(entry) for entry in (*entries, *oracle)]
+        rows = [replace(r, overlap=overlaps(r.trained_on, member, self.registry)) for r in rows]
         loaded.stopwatch.lap("plan")
         return Plan(loaded, rows, planner.device, metrics.groups(task), metrics.broken)
 

@@ -17,7 +17,7 @@ from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol
 from wqbench.results.against import datasets_of, require_same_suite
-from wqbench.results.boards import read_stored
+from wqbench.results.boards import StoredScores, read_stored
 from wqbench.results.own_files import require_outside
 from wqbench.results.provenance import command_line
 from wqbench.results.results import RunResults
@@ -29,7 +29,7 @@ def run(
     dataset: DatasetsChoice | None = None,
     *,
     protocol: str | Path | None = None,
-    against: str | Path | None = None,
+    against: str | Path | StoredScores | None = None,
     out: str | Path | None = None,
     progress: Progress | None = None,
     **options: Any,
@@ -42,7 +42,11 @@ def run(
     """
     chosen, models = Options.checked(options, "Options"), flatten(models)
     registry = discover(patience_for(chosen.jobs, chosen.timeout))
-    stored = read_stored(Path(against).expanduser()) if against else None
+    stored: StoredScores | None
+    if isinstance(against, StoredScores):
+        stored, against = against, None
+    else:
+        stored = read_stored(Path(against).expanduser()) if against else None
     if dataset is None:
         dataset = datasets_of(stored, registry) if stored else "synthetic"
     collection = collect(dataset, chosen, registry)

@@ -27,6 +27,9 @@ class Model(ABC, Generic[T]):
     pretrained: ClassVar[bool] = False
     """Whether it learned from outside data, which may include the test spans."""
 
+    trained_on: ClassVar[tuple[str, ...]] = ()
+    """The datasets and suites among that data, by name. A board that scores one says so."""
+
     shared_by_copies: ClassVar[tuple[str, ...]] = ()
     """Attributes that copies share, such as a lock or a library's fitted model.
 

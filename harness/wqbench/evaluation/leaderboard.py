@@ -42,4 +42,10 @@ def leaderboard(
     board["best"] = board["best"].eq(True)
     board = board.join(headlines, on="model").join(models.set_index("model")[SECONDS], on="model")
     board["gap_high"] = board.pop("gap_high")  # last, so that no older column changes its place
+    board["overlap"] = board["model"].isin(models["model"][has_overlap(models)])
     return board.astype({"rank": "Int64"})
+
+
+def has_overlap(rows: pd.DataFrame) -> pd.Series:
+    """Which models were pretrained on the scored data. Earlier releases lack the column."""
+    return rows.reindex(columns=["overlap"])["overlap"].eq(True)

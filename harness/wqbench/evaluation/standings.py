@@ -100,6 +100,6 @@ def _details(cards: Cards) -> dict[str, pd.DataFrame]:
 
 
 def _models(rows: Sequence[Row], jobs: Sequence[dict[str, Any]]) -> pd.DataFrame:
-    listed = [(row.name, row.status, row.note, row.pretrained) for row in rows]
+    listed = [(row.name, row.status, row.note, row.pretrained, row.overlap) for row in rows]
     times = pd.DataFrame(jobs, columns=["model", *SECONDS]).groupby("model").mean()
-    return pd.DataFrame(listed, columns=ABOUT_A_MODEL).join(times, on="model")
+    return pd.DataFrame(listed, columns=[*ABOUT_A_MODEL, "overlap"]).join(times, on="model")

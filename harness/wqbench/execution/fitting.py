@@ -60,7 +60,11 @@ class Stage:
 
     @property
     def pretrained(self) -> bool:
-        return any(model.pretrained for model in self.models())
+        return any(model.pretrained or model.trained_on for model in self.models())
+
+    @property
+    def trained_on(self) -> frozenset[str]:
+        return frozenset(name for model in self.models() for name in model.trained_on)
 
     def watched(self) -> AbstractContextManager[Reads]:
         return watching(self.owner, list(self.models()), self.named_files)

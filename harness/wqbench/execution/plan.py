@@ -26,12 +26,17 @@ ORACLE = "oracle"
 
 @dataclass(frozen=True)
 class Row:
-    """One line of the leaderboard. Any `status` but `ranked` or `reference` comes with a `note`."""
+    """One line of the leaderboard. Any `status` but `ranked` or `reference` comes with a `note`.
+
+    `overlap` says that the model was pretrained on the very data that it is scored on.
+    """
 
     name: str
     status: str = "ranked"
     note: str = ""
     pretrained: bool = False
+    trained_on: frozenset[str] = frozenset()
+    overlap: bool = False
     jobs: list[Job] = field(default_factory=list)
 
     @property
@@ -126,7 +131,8 @@ class Planner:
             return Row(entry.name, "declined", answer)
         status = "reference" if entry.name == ORACLE else "ranked"
         pretrained = any(stage.pretrained for stage in stages)
-        return Row(entry.name, status, pretrained=pretrained, jobs=jobs)
+        trained_on = frozenset(name for stage in stages for name in stage.trained_on)
+        return Row(entry.name, status, pretrained=pretrained, trained_on=trained_on, jobs=jobs)
 
     def _stage(self, model: Model[Any]) -> Stage:
         return Stage.plan(model, self.registry, self.task)

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import pandas as pd
-import yaml
 from pydantic import (
     AfterValidator,
     Field,
@@ -15,9 +14,10 @@ from pydantic import (
 )
 
 from wqbench.core.durations import parse_duration, spell_duration
-from wqbench.core.errors import InputError, describe, suggest
+from wqbench.core.errors import InputError, suggest
 from wqbench.protocols import built_in
 from wqbench.protocols.validation import CalibrationMethod, Horizons, Share, Strict
+from wqbench.protocols.yaml_files import read_yaml
 
 
 def _spelt_duration(text: str) -> str:
@@ -100,10 +100,7 @@ def load_protocol(choice: str | Path) -> Protocol:
     path = known.get(str(choice).lower(), Path(choice).expanduser())
     if not path.is_file():
         raise InputError(f"No protocol or file is named '{choice}'. {suggest(str(choice), known)}")
-    try:
-        content = yaml.safe_load(path.read_bytes())
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{choice} is not valid YAML. {describe(error)}") from None
+    content = read_yaml(path)
     named = {"name": path.stem} | content if isinstance(content, dict) else content
     protocol = Protocol.checked(named, str(choice))
     original = known.get(protocol.name.lower(), path)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from wqbench.evaluation.leaderboard import has_overlap
 from wqbench.evaluation.ranking.base import MARGIN
 from wqbench.reports import findings
 from wqbench.reports.tables import level, stored_models
@@ -91,7 +92,8 @@ def notes(results: RunResults) -> list[str]:
         for row in board.itertuples()
         if row.note
     ]
-    if pretrained := board["model"][board["pretrained"]].tolist():
+    found += _overlaps(results)
+    if pretrained := board["model"][board["pretrained"] & ~has_overlap(board)].tolist():
         found.append(
             f"Pretrained on outside data, which may hold these test spans: {listed(pretrained)}."
         )
@@ -104,6 +106,18 @@ def notes(results: RunResults) -> list[str]:
         found += filter(None, [findings.why_undecidable(results)])
     found += [f"The metric {name} failed. {why}" for name, why in record["broken_metrics"].items()]
     return found + record["notes"]
+
+
+def _overlaps(results: RunResults) -> list[str]:
+    rows = results.details["stations"] if results.across_stations else results.leaderboard
+    found = []
+    for model, own in rows[has_overlap(rows)].groupby("model", sort=False):
+        data = some_of(own["dataset"].tolist()) if results.across_stations else "this dataset"
+        found.append(
+            f"{model} was pretrained on {data}, or on data that is closely related, so its score "
+            "may flatter it."
+        )
+    return found
 
 
 def method(results: RunResults) -> str:

@@ -7,11 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import yaml
 
-from wqbench.core.errors import InputError, describe, suggest
-from wqbench.protocols.options import Options
-from wqbench.protocols.validation import Names
+from wqbench.core.errors import InputError
 from wqbench.reports import latex, markdown, prose
 from wqbench.reports.contents import Contents
 from wqbench.reports.figures import figures
@@ -26,49 +23,12 @@ FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.~)\]<-])(?:/[^\s/'\"]+)+/|\b[A-Z]:\\(
 INTRODUCTION = "`wqbench leaderboards` writes this folder. Change its config, never these files."
 
 
-class Board(Options):
-    """One leaderboard: the options of `wqbench run`. The dataset defaults to the board's name."""
-
-    dataset: str | list[str]
-    models: Names = ["all"]  # noqa: RUF012 (pydantic copies it)
-    protocol: str | None = None
-
-
-def read_config(path: Path) -> dict[str, Board]:
-    try:
-        content = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML. {describe(error)}") from None
-    if not content or not isinstance(content, dict):
-        raise InputError(f"{path} must map each board's name to its options, as `synthetic: {{}}`.")
-    boards = {}
-    for key, options in content.items():
-        if not re.fullmatch(r"\w[\w-]*", name := str(key), re.ASCII):
-            raise InputError(f"{path}: name the board '{name}' with letters, digits and hyphens.")
-        given = {"dataset": name} | (options or {}) if isinstance(options, dict | None) else options
-        boards[name] = Board.checked(given, f"{path}, board {name}")
-    return boards
-
-
-def chosen(boards: dict[str, Board], names: Iterable[str]) -> dict[str, Board]:
-    """The named boards, or all if none is named."""
-    for name in names:
-        if name not in boards:
-            raise InputError(f"The config has no board '{name}'. {suggest(name, boards)}")
-    return {name: board for name, board in boards.items() if not names or name in names}
-
-
 def write_board(results: RunResults, folder: Path) -> None:
     """What is worth committing of a run: the page, a few figures and the pooled scores."""
     if not results.leaderboard["rank"].count():
         raise InputError(f"Nothing could be ranked. {results.leaderboard['note'].max()}")
     require_room_for_board(folder)
-    results = replace(
-        results,
-        record=_without_folders(results.record),
-        leaderboard=_notes_without_folders(results.leaderboard),
-        details={name: _notes_without_folders(rows) for name, rows in results.details.items()},
-    )
+    results = without_this_machine(results)
     contents = Contents.of(results)
     texts = board_texts(results, contents.verdict)
     texts["leaderboard.md"] = markdown.leaderboard(contents)
@@ -84,16 +44,25 @@ def require_room_for_board(folder: Path) -> None:
     require_replaceable(folder / name for name in (*FILES, *PAGES, *IMAGES))
 
 
+def without_this_machine(results: RunResults) -> RunResults:
+    return replace(
+        results,
+        record=without_folders(results.record),
+        leaderboard=_notes_without_folders(results.leaderboard),
+        details={name: _notes_without_folders(rows) for name, rows in results.details.items()},
+    )
+
+
 def _notes_without_folders(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(note=rows["note"].map(_without_folders)) if "note" in rows else rows
+    return rows.assign(note=rows["note"].map(without_folders)) if "note" in rows else rows
 
 
-def _without_folders(content: Any) -> Any:
+def without_folders(content: Any) -> Any:
     """Cut each absolute path down to its file's name: nobody else has this machine's folders."""
     if isinstance(content, dict):
-        return {key: _without_folders(value) for key, value in content.items()}
+        return {key: without_folders(value) for key, value in content.items()}
     if isinstance(content, list):
-        return [_without_folders(value) for value in content]
+        return [without_folders(value) for value in content]
     return FOLDERS_OF_A_PATH.sub("", content) if isinstance(content, str) else content
 
 

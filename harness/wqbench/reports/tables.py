@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from wqbench.core.durations import in_whole_units, parse_duration
+from wqbench.evaluation.leaderboard import has_overlap
 from wqbench.evaluation.ranking.base import both_ways
 from wqbench.evaluation.ranking.counted import counted_scores
 from wqbench.results.results import RunResults
@@ -85,7 +86,8 @@ def ranking(results: RunResults) -> pd.DataFrame:
     board = results.leaderboard
     interval = shown(board["skill_low"], percent) + " to " + shown(board["skill_high"], percent)
     marks = board["best"].map({True: " ★", False: ""})
-    marks += board["pretrained"].map({True: " (pretrained)", False: ""})
+    pretrained = board["pretrained"].map({True: " (pretrained)", False: ""})
+    marks += pretrained.mask(has_overlap(board), " (pretrained on this data)")
     marks += board["model"].isin(stored_models(results)).map({True: " (stored)", False: ""})
     columns = {
         "Rank": shown(board["rank"], whole),

@@ -147,4 +147,4 @@ def _models(results: RunResults) -> pd.DataFrame:
         rows = results.details["stations"].fillna({"note": ""})
     else:
         rows = results.leaderboard.assign(dataset=results.record["dataset"]["name"])
-    return rows.filter(["dataset", *ABOUT_A_MODEL, "skill", "event_skill", *SECONDS])
+    return rows.filter(["dataset", *ABOUT_A_MODEL, "skill", "event_skill", *SECONDS, "overlap"])

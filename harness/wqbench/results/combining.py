@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from wqbench.core.durations import parse_duration, spell_duration
-from wqbench.evaluation.leaderboard import HEADLINE_METRICS, SECONDS, leaderboard
+from wqbench.evaluation.leaderboard import HEADLINE_METRICS, SECONDS, has_overlap, leaderboard
 from wqbench.evaluation.ranking import across
 from wqbench.evaluation.ranking.base import Ranking
 from wqbench.evaluation.ranking.counted import cell_ratios
@@ -131,7 +131,8 @@ def _models(rows: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
             why = worst["note"] or "it has no skill there."
             status, note = worst["status"], f"{note} At {worst['dataset']}: {why}"
         about = {"model": name, "status": status, "note": note, "stations": scored}
-        models.append(about | {"pretrained": own["pretrained"].any(), **own[SECONDS].mean()})
+        marks = {"pretrained": own["pretrained"].any(), "overlap": has_overlap(own).any()}
+        models.append(about | marks | dict(own[SECONDS].mean()))
     return pd.DataFrame(models)
 
 

@@ -23,6 +23,7 @@ BEGINNINGS = {
     "overall.md": r"(?s)# Across datasets\s.*\| Rank \| Model \| Skill \|",
     "overall.html": PAGE,
     "summary.json": r'\{\s*"made": "[\d-]+",\s*"outcome"',
+    "entry.json": r'\{\s*"entry": ',
     "README.md": r"# Leaderboards\s+`wqbench leaderboards` writes",
     ".svg": r'(?s)<svg [^>]*class="marks".*font-family="Helvetica, Arial, sans-serif"',
     "forecast": r"time,horizon,target,unit,.*median",

@@ -20,9 +20,13 @@ from wqbench.plugins.parameters import settings_of
 from wqbench.plugins.registry import discover
 from wqbench.tasks.audit.replay import copy_fitted
 from wqbench.tasks.base import Task, Trial
+from wqbench.tasks.forecasting.trial import ForecastTrial
 
 EFFORT = 0.01
 SEED = 0
+COSTLY = 100
+"""A model of this `cost` may take a second for each origin, so it is asked for fewer."""
+STRIDE_IF_COSTLY = 23
 
 
 def _fit(candidate: Candidate, trial: Trial, folder: Path | None = None) -> Any:
@@ -35,7 +39,11 @@ def _fit(candidate: Candidate, trial: Trial, folder: Path | None = None) -> Any:
 
 
 def _trial(candidate: Candidate, sample: Callable[[str], Task] = samples.ordinary) -> Trial:
-    return sample(str(candidate.task)).trials[0]
+    trial = sample(str(candidate.task)).trials[0]
+    if not isinstance(trial, ForecastTrial) or candidate.make().cost < COSTLY:
+        return trial
+    rules = trial.protocol.forecasting.model_copy(update={"stride": STRIDE_IF_COSTLY})
+    return replace(trial, protocol=trial.protocol.model_copy(update={"forecasting": rules}))
 
 
 def _predict(trial: Trial, model: Any) -> Prediction:

@@ -1,0 +1,1 @@
+"""Making the published leaderboards, from built-in models and outside entries."""
