@@ -10,7 +10,7 @@ from wqbench.evaluation.leaderboard import has_overlap
 from wqbench.evaluation.ranking.base import both_ways
 from wqbench.evaluation.ranking.counted import counted_scores
 from wqbench.results.results import RunResults
-from wqbench.tasks.forecasting.alerts import MEASURES
+from wqbench.tasks.forecasting.alert_scores import COUNTS
 
 MISSING = "–"
 WORDS: tuple[str, ...] = ("Model", "Variable", "Column", "Unit", "Dropped", "Dataset", "Verdict")
@@ -192,7 +192,7 @@ def _alerts(results: RunResults, scores: pd.DataFrame) -> Iterator[tuple[str, pd
     for alert in results.record["dataset"]["alerts"]:
         styles = {
             f"{measure}_{alert['name']}": (measure.replace("_", " ").capitalize(), whole)
-            for measure in MEASURES
+            for measure in ("brier_skill", *COUNTS)
         }
         styles[f"brier_skill_{alert['name']}"] = ("Brier skill", percent)
         rows = scores[scores.index.get_level_values("target") == alert["target"]]

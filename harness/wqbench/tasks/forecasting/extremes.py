@@ -21,6 +21,8 @@ from wqbench.tasks.forecasting.folds import MAX_HORIZON, MIN_TRAINING, Fold, who
 
 WELL_READ = 0.75
 """The share of a window's steps that must have a reading for its extreme to be scored."""
+STEPS_LOOKED_AT = 8
+"""A window's chance draws on forecasts of this many steps in it. More add cost and little else."""
 HOUR = pd.Timedelta(hours=1)
 
 
@@ -39,6 +41,11 @@ class Extreme:
     @property
     def name(self) -> str:
         return f"{self.source}_{'max' if self.side == 'above' else 'min'}_{self.within}"
+
+    @property
+    def horizons(self) -> list[int]:
+        """Steps spread evenly over the window, up to its last."""
+        return [ceil(self.steps * (k + 1) / STEPS_LOOKED_AT) for k in range(STEPS_LOOKED_AT)]
 
     def variable(self, series: Series) -> Variable:
         (source,) = series.select([self.source]).variables
@@ -131,6 +138,7 @@ def agreeing(by_step: Mapping[int, Floats], by_window: Mapping[int, Floats]) -> 
 
     The keys are horizons and windows' lengths, in steps. A window is then never less likely than
     a step in it, nor than a shorter window. A chance that is NaN stays so, and raises no other.
+    `chances.WindowChances.corrected` applies this to a trial's forecasts.
     """
     agreed = {}
     for length, chance in by_window.items():

@@ -16,7 +16,7 @@ from wqbench.protocols.options import Options
 from wqbench.protocols.schema import Protocol
 from wqbench.tasks.base import Cell, Task, chosen_folds
 from wqbench.tasks.forecasting import details
-from wqbench.tasks.forecasting.alerts import alert_metrics
+from wqbench.tasks.forecasting.alert_scores import alert_metrics
 from wqbench.tasks.forecasting.evidence import Evidence
 from wqbench.tasks.forecasting.extremes import require_room_for, with_extremes
 from wqbench.tasks.forecasting.folds import (
@@ -52,15 +52,14 @@ class Backtest(Task):
         folds = self._folds(measured)
         require_room_for(self.extremes, folds[0][1], series.step)
         chosen = {k: folds[k] for k in chosen_folds(len(folds), protocol.only_fold)}
-        origins = sum(len(fold.test_origins(rules.stride)) for _, fold in chosen.values())
-        horizons = {cell.horizon for cell in self.cells}
-        require_room(origins, len(horizons), len(self.targets), "a larger --stride")
         trials = [
             ForecastTrial(k, fold, part, measured, self.horizons, protocol)
             .learnable()
             .with_extremes(self.extremes)
             for k, (part, fold) in chosen.items()
         ]
+        origins = sum(len(trial.test_origins) for trial in trials)
+        require_room(origins, len(trials[0].horizons), len(self.targets), "a larger --stride")
         scored = {trial.fold: trial.scored_targets() for trial in trials}
         self.trials = [trial for trial in trials if scored[trial.fold]]
         self.notes = self._steps_used(len(record))
@@ -162,8 +161,17 @@ class Backtest(Task):
         return events | details.calibration_tables(np.concatenate(pit), self.cells)
 
     def export(self, cases: Sequence[BacktestCases]) -> pd.DataFrame:
-        folds = zip(self.trials, cases, strict=True)
-        return pd.concat([details.forecast_table(t, fold).assign(fold=t.fold) for t, fold in folds])
+        return pd.concat([self._predictions(fold) for fold in cases])
+
+    def _predictions(self, cases: BacktestCases) -> pd.DataFrame:
+        """One fold's forecasts of the cells that were asked for, with the alerts' chances."""
+        trial = cases.trial
+        table = details.forecast_table(trial, cases).assign(fold=trial.fold)
+        dead = trial.dead()[-len(trial.test_origins) :, None]
+        for alert in self.alerts:
+            chances, name = np.where(dead, np.nan, cases.chances(alert)), f"p_{alert.name}"
+            table[name] = np.fmax(chances.ravel(), table.get(name, np.nan))  # targets can share one
+        return table[np.broadcast_to(trial.asked, cases.truth.shape).ravel()]
 
     def data_details(self) -> dict[str, pd.DataFrame]:
         return details.series_tables(self.series, self.trials)

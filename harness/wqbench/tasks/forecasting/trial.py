@@ -1,11 +1,13 @@
 """One fold of a backtest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import inf
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from wqbench.core.arrays import Bools, Floats, Ints
 from wqbench.core.cases import ForecastCases, Thresholds
@@ -17,7 +19,9 @@ from wqbench.core.training import Past
 from wqbench.protocols.schema import Protocol
 from wqbench.tasks.base import TimedPrediction, Trial
 from wqbench.tasks.forecasting import calibration, events
+from wqbench.tasks.forecasting.alerts import Alert
 from wqbench.tasks.forecasting.audit import audited_prediction
+from wqbench.tasks.forecasting.chances import WindowChances
 from wqbench.tasks.forecasting.extremes import Extreme, with_extremes
 from wqbench.tasks.forecasting.folds import Fold
 from wqbench.tasks.forecasting.gaps import after_gaps, longest_silence
@@ -29,7 +33,22 @@ MIN_READINGS = 12
 @dataclass(frozen=True, eq=False)
 class BacktestCases(ForecastCases):
     calibrated: calibration.Calibrated
-    targets: tuple[str, ...]
+    trial: "ForecastTrial"
+    _chances: dict[Alert, Floats] = field(default_factory=dict, init=False)
+
+    def thresholds(self, alert: Alert) -> Thresholds:
+        return alert.thresholds(self.trial.targets, self.trial.extremes)
+
+    def chances(self, alert: Alert) -> Floats:
+        """Of passing the alert's limit, at each step and within each window. NaN elsewhere."""
+        if alert not in self._chances:
+            chances = self.calibrated.probability(self.thresholds(alert))
+            self._chances[alert] = self._windows.corrected(chances, alert)
+        return self._chances[alert]
+
+    @cached_property
+    def _windows(self) -> WindowChances:
+        return self.trial.window_chances(self.calibrated)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +71,7 @@ class ForecastTrial(Trial):
     def with_extremes(self, extremes: Sequence[Extreme]) -> "ForecastTrial":
         """This trial with the extremes of its targets as more targets, and with their horizons."""
         own = tuple(extreme for extreme in extremes if extreme.source in self.targets)
-        added = {extreme.steps for extreme in extremes} - set(self.horizons)
+        added = {steps for extreme in extremes for steps in extreme.horizons} - set(self.horizons)
         return replace(
             self,
             series=with_extremes(self.series, own),
@@ -158,10 +177,13 @@ class ForecastTrial(Trial):
 
     def truth(self) -> Floats:
         """The reading of each cell of `origins`, or NaN where the cell is not scored."""
+        return np.where(self.asked, self._outcomes(), np.nan)
+
+    def _outcomes(self) -> Floats:
         targets = self.series.select(self.targets)
         recent = targets.age()[self.origins] < self.protocol.forecasting.staleness
         due = self.origins[:, None] + self.horizons
-        scored = recent[:, None] & (due < len(targets))[..., None] & self.asked
+        scored = recent[:, None] & (due < len(targets))[..., None]
         return np.where(scored, self.readings().take(due, axis=0, mode="clip"), np.nan)
 
     def readings(self) -> Floats:
@@ -194,7 +216,7 @@ class ForecastTrial(Trial):
 
     def calibration_truth(self) -> Floats:
         """The truth of forecasts from a fresh reading. Errors after a gap are of another size."""
-        return np.where(self.ages()[:, None] == 0, self.truth(), np.nan)
+        return np.where(self.ages()[:, None] == 0, self._outcomes(), np.nan)
 
     def calibrate(self, forecast: Forecast) -> calibration.Calibrated:
         """The forecasts of the test span, calibrated by the protocol's method and for gaps."""
@@ -206,6 +228,15 @@ class ForecastTrial(Trial):
             self.protocol.forecasting.staleness,
         )
         return replace(self._calibrate_on_errors(forecast), gaps=gaps)
+
+    def window_chances(self, calibrated: calibration.Calibrated) -> WindowChances:
+        """What turns the chances of `calibrate`'s forecasts into those of the windows."""
+        windows = WindowChances(self.extremes, self.horizons, self.targets)
+        uncalibrated = self.protocol.forecasting.calibration == "none"
+        if uncalibrated or not self.extremes or not calibrated.forecast.is_distribution:
+            return windows
+        truth = self.calibration_truth()[-len(self.test_origins) :]
+        return windows.learned(calibrated, self.test_origins, truth)
 
     def _calibrate_on_errors(self, forecast: Forecast) -> calibration.Calibrated:
         method, level = self.protocol.forecasting.calibration, self.protocol.level
@@ -225,7 +256,7 @@ class ForecastTrial(Trial):
         calibrated = self.calibrate(prediction)
         forecast, level = calibrated.forecast, self.protocol.level
         known = self.training.trainable.select(self.targets)
-        storms = events.storms(self.series, self.targets, len(known))
+        storms = self._storms(len(known))
         nominal = calibrated.raw_level is level
         return BacktestCases(
             truth=self.truth()[-len(self.test_origins) :],
@@ -238,5 +269,14 @@ class ForecastTrial(Trial):
             events=self.thresholds(),
             storm=storms.take(self.test_origins[:, None] + self.horizons, axis=0, mode="clip"),
             calibrated=calibrated,
-            targets=self.targets,
+            trial=self,
         )
+
+    def _storms(self, training_steps: int) -> Bools:
+        """Marks (step, target). A window is stormy if any of its steps is."""
+        sources = [self.source_of(target) for target in self.targets]
+        storms = events.storms(self.series, sources, training_steps)
+        for extreme in self.extremes:
+            column = self.targets.index(extreme.name)
+            storms[:, column] = pd.Series(storms[:, column]).rolling(extreme.steps, 1).max()
+        return storms

@@ -43,6 +43,8 @@ class Oracle(Forecaster):
 
     def declines(self, past: Past) -> str | None:
         given = past.series
+        if not set(given.names) <= set(river.NAMES):
+            return "it knows the generator's own variables only, and not their extremes in a window"
         own = river.simulate(len(given), self.seed, self.storm_rate).series
         if (given.start, given.step) == (own.start, own.step) and np.allclose(
             given.values, own.select(given.names).values
