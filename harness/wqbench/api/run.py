@@ -22,6 +22,7 @@ from wqbench.results.own_files import require_outside
 from wqbench.results.provenance import command_line
 from wqbench.results.results import RunResults
 from wqbench.results.run_folder import require_room_for_run
+from wqbench.results.windows import with_window_scores
 
 
 def run(
@@ -69,7 +70,7 @@ def run(
             found, inputs = run_stations(benchmark, collection, progress)
         else:
             found, inputs = _run_one(benchmark, collection.members[0], progress, out)
-    results = Results(**vars(found), inputs=inputs)
+    results = Results(**vars(with_window_scores(found)), inputs=inputs)
     if out:
         results.save(out)
     return results

@@ -10,6 +10,8 @@ from wqbench.cli import options as o
 from wqbench.cli.terminal import console, say, show_table
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from wqbench.results.results import RunResults
 
 MODELS = (
@@ -20,6 +22,7 @@ PROTOCOL = "standard (the default), suite (for a suite), cold-start, quick, pape
 AGAINST = "Add the models of a published board or a run's folder, from their stored scores."
 DISPENSABLE = ["F1", "Event skill", "p vs {reference}", "Log loss", "Unsafe called safe"]
 DISPENSABLE += ["Interval", "Cost (s)", "Coverage", "ROC AUC", "Calibrated"]
+DISPENSABLE += ["Said >90%", "Said <10%", "Gain on {reference}", "Said 50%", "Said 20%", "Said 80%"]
 """The columns that a narrow terminal goes without, first to last."""
 
 
@@ -90,14 +93,23 @@ def run(
 
 def show_leaderboard(results: "RunResults") -> None:
     from wqbench.reports import prose, tables
+    from wqbench.reports.alerts import alert_answers
     from wqbench.reports.verdict import verdict
 
-    ranking = tables.ranking(results)
-    for heading in DISPENSABLE:
-        width = sum(max(len(name), *map(len, ranking[name])) + 2 for name in ranking)
-        if width > console().width:
-            ranking = ranking.drop(columns=heading.format_map(results.record), errors="ignore")
-    show_table(list(ranking), ranking.to_numpy().tolist(), prose.title(results))
+    _show_what_fits(results, tables.ranking(results), prose.title(results))
     say(verdict(results), "bold")
     for remark in (*prose.cautions(results), *prose.notes(results)):
         say(remark, "yellow")
+    for answer in alert_answers(results):
+        say("")
+        if len(answer.table):
+            _show_what_fits(results, answer.table, answer.heading)
+        say(answer.remark if len(answer.table) else f"{answer.heading}: {answer.remark}", "bold")
+
+
+def _show_what_fits(results: "RunResults", table: "pd.DataFrame", title: str) -> None:
+    for heading in DISPENSABLE:
+        width = sum(max(len(name), *map(len, table[name])) + 2 for name in table)
+        if width > console().width:
+            table = table.drop(columns=heading.format_map(results.record), errors="ignore")
+    show_table(list(table), table.to_numpy().tolist(), title)

@@ -16,6 +16,7 @@ from wqbench.plugins.registry import Registry
 from wqbench.results.boards import StoredScores
 from wqbench.results.provenance import protocol_rules, rule_difference
 from wqbench.results.results import RunResults
+from wqbench.results.windows import measured_targets, on_shared_windows
 
 
 def datasets_of(stored: StoredScores, registry: Registry) -> list[str]:
@@ -79,7 +80,7 @@ def counterpart(
         )
     match = name if name in alike else alike[0]
     targets = (stored.datasets[match] or {})["targets"]
-    if targets != data.get("targets", []):
+    if targets != measured_targets(data):
         raise InputError(
             f"{folder} forecasts other targets of '{name}'. Give --targets {','.join(targets)}."
         )
@@ -96,6 +97,8 @@ def with_stored(run: RunResults, stored: StoredScores, test_over_train: float) -
         return run
     theirs = stored.scores[stored.scores["dataset"] == name]
     theirs = theirs[theirs["model"].isin(added["model"])].assign(dataset=data["name"])
+    record, theirs = on_shared_windows(run, theirs)
+    data = record["dataset"]
     scores = pd.concat([run.scores, theirs], ignore_index=True)
     models = pd.concat([run.leaderboard, added], ignore_index=True)
 

@@ -15,6 +15,7 @@ from wqbench.results.csv_text import csv_text
 from wqbench.results.provenance import protocol_rules
 from wqbench.results.results import RunResults
 from wqbench.results.run_folder import read_run, read_table
+from wqbench.results.windows import measured_targets
 
 FILES = ("scores.csv", "folds.csv", "models.csv", "summary.json")
 SUITE_METRICS = ("crps", "twcrps", "mae", "picp", "picp_calibrated", "picp_storm")
@@ -136,7 +137,7 @@ def _datasets(results: RunResults) -> dict[str, dict[str, Any] | None]:
         data["name"]: (
             None
             if data.get("problem")
-            else {"hash": data["hash"], "targets": data.get("targets", [])}
+            else {"hash": data["hash"], "targets": measured_targets(data)}
         )
         for data in results.record.get("datasets", [results.record["dataset"]])
     }

@@ -109,6 +109,8 @@ def _track(log_odds: Floats, outcomes: Floats, origins: Ints, steps: int) -> Flo
             # These windows overlap, so together they count as one.
             precision = precision + (x.T * chance * (1 - chance)) @ x / len(x)
             blend = blend + np.linalg.solve(precision, x.T @ (happened - chance) / len(x))
-            blend[0] = blend[0].clip(0, 1)
+            # A weight stays between 0 and 1, and the shift makes up for what is cut off.
+            excess = blend[0] - blend[0].clip(0, 1)
+            blend = blend - excess * np.array([1, -precision[0, 1] / precision[1, 1]])
         blends[part] = blend
     return blends

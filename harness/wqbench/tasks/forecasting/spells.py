@@ -1,48 +1,44 @@
 """Warnings judged as an operator would: by spells past the threshold, not by each of their hours.
 
-A spell begins at a reading past the threshold that follows a whole day without one.
+A spell begins at a reading past the threshold that follows a whole day without one. Spells are
+numbered, so that one which the forecasts of two folds look towards still counts once.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from wqbench.core.arrays import Bools, Floats, Ints
 
 
-class Tally(NamedTuple):
-    """Counts for each origin, so that their sum over any span is that span's."""
+@dataclass(frozen=True, eq=False)
+class Spells:
+    """`passed` holds the steps with a reading past the threshold, and `day` is in steps too."""
 
-    hits: Floats
-    """Spells whose first reading lay in the window of a warning."""
-    misses: Floats
-    """Spells whose first reading lay in the windows of forecasts, none of which warned."""
-    false_alarms: Floats
-    """Runs of warnings with nothing past the threshold from a day before to a day after the window.
+    passed: Ints
+    day: int
 
-    Without that grace, a right warning that came an hour early or was lifted late would count.
-    """
+    def beginning_in(self, origins: Ints, window: int) -> tuple[Ints, Ints]:
+        """Number the spells from 0. Those that begin in a window are `range(first, after)`."""
+        onsets = self.passed[begins_run(self.passed, self.day)]
+        first, after = np.searchsorted(onsets, [origins, origins + window], side="right")
+        return first, after
 
+    def far_from(self, origins: Ints, window: int) -> Bools:
+        """Whether nothing passes from a day before the window to a day after it.
 
-def tally(passed: Bools, origins: Ints, warned: Bools, window: int, day: int, end: int) -> Tally:
-    """`passed` marks the steps past the threshold, and `warned` the origins that gave a warning.
-
-    `window` and `day` are in steps. Spells that begin at step `end` or later are another fold's.
-    """
-    steps_past = np.flatnonzero(passed)
-    onsets = steps_past[_begins_run(steps_past, day) & (steps_past < end)]
-    first, after = np.searchsorted(origins, [onsets - window, onsets])
-    warnings_before = np.append(0, warned.cumsum())
-    foreseeable, caught = first < after, warnings_before[first] < warnings_before[after]
-
-    earlier, later = np.searchsorted(steps_past, [origins - day, origins + window + day], "right")
-    false = np.flatnonzero(warned & (earlier == later))
-    false_alarms = false[_begins_run(origins[false], day)]
-
-    counted_at = first[caught], first[foreseeable & ~caught], false_alarms
-    return Tally(*(np.bincount(at, minlength=len(origins)).astype(float) for at in counted_at))
+        Without that grace, a right warning that came an hour early or was lifted late is false.
+        """
+        before = np.searchsorted(self.passed, origins - self.day)
+        return before == np.searchsorted(self.passed, origins + window + self.day, side="right")
 
 
-def _begins_run(steps: Ints, day: int) -> Bools:
+def count_distinct(first: Floats, after: Floats) -> float:
+    """How many numbers the ranges hold between them. Both of their ends must be in rising order."""
+    counted_until = np.append(-np.inf, after[:-1])
+    return float(np.sum(after - np.maximum(first, counted_until)))
+
+
+def begins_run(steps: Ints | Floats, day: Floats | int) -> Bools:
     """Marks each of the rising steps that has none of the others in the day before it."""
     return np.diff(steps, prepend=-np.inf) > day
