@@ -1,17 +1,19 @@
 PYTHON ?= python3
-VENV := .venv
-BIN := $(VENV)/bin
 ARGS ?= --models all --dataset synthetic
+VENV := $(if $(GPU),.venv-gpu,.venv)
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+CPU_TORCH := https://download.pytorch.org/whl/cpu
 
 .PHONY: run test lint install leaderboards
 
-run: install  ## The main job. Pass other options with ARGS='...'
+run: install  ## The main job. Pass other options with ARGS='...', and GPU=1 for CUDA.
 	$(BIN)/wqbench run $(ARGS)
 
-test: install
+test: $(VENV)/.developing
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
-lint: install
+lint: $(VENV)/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -22,7 +24,16 @@ leaderboards: install
 
 install: $(VENV)/.installed
 
+# On Linux the default torch brings 3 GB of CUDA libraries, so the CPU build is tried first.
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,cluster]'
+ifndef GPU
+	$(INSTALL) --no-deps --retries 0 --timeout 15 --index-url $(CPU_TORCH) torch \
+		|| echo "The CPU build of torch is out of reach, so the default one is installed."
+endif
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.developing: $(VENV)/.installed
+	$(INSTALL) --editable '.[dev,cluster]'
 	touch $@
