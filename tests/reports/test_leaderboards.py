@@ -50,6 +50,10 @@ def test_boards_and_their_index(cli, tmp_path):
     assert "bay/leaderboard.md" in Path("leaderboards/README.md").read_text("utf-8")
 
     Path("bay.csv").unlink()
+    Path("leaderboards/README.md").unlink()
+    assert cli("leaderboards", "--index").exit_code == 0
+    assert Path("leaderboards/README.md").read_text("utf-8") == index
+
     Path("leaderboards/river/scores.csv").unlink()
     failed = cli("leaderboards")
     assert failed.exit_code == 1

@@ -1,13 +1,12 @@
 name: Install wqbench
-description: Make .venv, with pip's downloads cached between runs.
+description: Make .venv, with the CPU build of torch.
 
+# Nothing is cached between runs, since a job that runs an entry's code could write to the cache.
 runs:
   using: composite
   steps:
-    - uses: actions/setup-python@v5
+    - uses: actions/setup-python@v6
       with:
         python-version: "3.11"
-        cache: pip
-        cache-dependency-path: constraints.txt
     - run: make install
       shell: bash

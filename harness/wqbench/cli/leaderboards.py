@@ -22,6 +22,7 @@ RUNS = "Also keep each board's whole run, with its report, here."
 ENTRY = "Run only this outside entry, store its scores, and make no board."
 STORED = "Run no outside entry: take the scores that are stored."
 PENDING = "Print, as JSON, the boards and the entries that need a run. Run nothing."
+INDEX = "Write only the index of the boards that are there."
 
 
 def leaderboards(
@@ -33,6 +34,7 @@ def leaderboards(
     entry: Annotated[str | None, typer.Option(metavar="NAME", help=ENTRY)] = None,
     stored_entries: Annotated[bool, typer.Option("--stored-entries", help=STORED)] = False,
     pending: Annotated[bool, typer.Option("--pending", help=PENDING)] = False,
+    index: Annotated[bool, typer.Option("--index", help=INDEX)] = False,
     jobs: o.Jobs = None,
 ) -> None:
     """Make the published leaderboards and their index. A board that fails stays as it was."""
@@ -45,13 +47,13 @@ def leaderboards(
 
     if protocol and not out:
         raise InputError("Give --out with --protocol, so that the published boards are kept.")
-    if sum(map(bool, (entry, stored_entries, pending))) > 1:
-        raise InputError("Give only one of --entry, --stored-entries and --pending.")
+    if sum(map(bool, (entry, stored_entries, pending, index))) > 1:
+        raise InputError("Give only one of --entry, --stored-entries, --pending and --index.")
     listed, out = read_config(config), out or config.parent
     if runs and runs.resolve() == out.resolve():
         raise InputError("Give --runs another folder than that of the boards.")
     changes = {k: v for k, v in {"protocol": protocol, "jobs": jobs}.items() if v is not None}
-    boards = chosen(listed, split(only), "board")
+    boards = {} if index else chosen(listed, split(only), "board")
     boards = {name: board.model_copy(update=changes) for name, board in boards.items()}
     entries = chosen(read_entries(config, listed), [entry] if entry else [], "entry")
     if entry and not boards.keys() & set(entries[entry].boards):
