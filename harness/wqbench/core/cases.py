@@ -56,6 +56,12 @@ class ForecastCases:
     def crps(self) -> Floats:
         return np.where(np.isnan(self.truth), np.nan, self.forecast.crps(np.nan_to_num(self.truth)))
 
+    @cached_property
+    def truth_cdf(self) -> Interval:
+        """The forecast's cdf at the two ends of the reading's rounding bin."""
+        truth, half = np.nan_to_num(self.truth), self.resolution / 2
+        return Interval(self.forecast.cdf(truth - half), self.forecast.cdf(truth + half))
+
 
 @dataclass(frozen=True, eq=False)
 class ClassCases:

@@ -21,7 +21,8 @@ class Prediction:
 
     def __post_init__(self) -> None:
         for name, given in self._parameters().items():
-            values = np.asarray(given, dtype=np.float64)
+            # One layout, because the order of a sum shows in a score's last digit.
+            values = np.asarray(given, dtype=np.float64, order="C")
             if not np.isfinite(values).all():
                 first = tuple(np.argwhere(~np.isfinite(values))[0].tolist())
                 self._refuse(
@@ -43,9 +44,11 @@ class Prediction:
 
     def rows(self, chosen: Bools) -> Self:
         """The prediction for some of the origins or samples."""
-        own = {name: a[chosen] for name, a in self._parameters().items() if name != "levels"}
         named = {name: values[chosen] for name, values in self.diagnostics.items()}
-        return replace(self, **own, diagnostics=named)
+        return replace(self, **self._parameters_at(chosen), diagnostics=named)
+
+    def _parameters_at(self, chosen: Bools) -> Arrays:
+        return {name: a[chosen] for name, a in self._parameters().items() if name != "levels"}
 
     def _parameters(self) -> Arrays:
         given = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "diagnostics"}
@@ -97,13 +100,11 @@ class Forecast(Prediction, ABC):
         """The central interval that holds `level` of the probability."""
         return Interval(self.quantile((1 - level) / 2), self.quantile((1 + level) / 2))
 
+    def cells(self, chosen: Bools) -> Self:
+        """The distributions of the marked cells, along one axis and without diagnostics."""
+        return replace(self, **self._parameters_at(chosen), diagnostics={})
+
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """Independent draws along a new last axis."""
         chances = rng.uniform(1e-12, 1 - 1e-12, (count, *self.shape))
         return np.stack([self.quantile(chance) for chance in chances], axis=-1)
-
-
-def pick(values: Floats, index: np.ndarray) -> Floats:
-    """One element of each cell's last axis."""
-    index = np.broadcast_to(index, values.shape[:-1])
-    return np.take_along_axis(values, index[..., None], axis=-1)[..., 0]

@@ -1,13 +1,18 @@
 """A mixture of Gaussians per cell."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.special import erf, ndtr, ndtri
 
-from wqbench.core.arrays import Floats, Ints
+from wqbench.core.arrays import Floats
 from wqbench.core.forecasts.base import Forecast
+
+SCORE_TOLERANCE = 1e-8
+NEWTON_STEPS, MOST_STEPS = 8, 400
+"""A cell that needs more than `NEWTON_STEPS` has its bracket halved at every other step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +34,7 @@ class MixtureForecast(Forecast):
         if not np.allclose(total, 1, rtol=0, atol=1e-12):
             weights = weights / total
         for name, values in {"weights": weights, "means": means, "scales": scales}.items():
-            object.__setattr__(self, name, values)
+            object.__setattr__(self, name, np.ascontiguousarray(values))
 
     @classmethod
     def normal(cls, mean: Floats, scale: Floats | float) -> Self:
@@ -49,36 +54,58 @@ class MixtureForecast(Forecast):
 
     def quantile(self, probability: Floats | float) -> Floats:
         count = self.means.shape[-1]
-        weights, means, scales = (
-            values.reshape(-1, count) for values in (self.weights, self.means, self.scales)
-        )
-        goal = np.broadcast_to(ndtri(probability), self.shape).ravel()
-        own = means + scales * goal[:, None]
         if count == 1:
-            return own.reshape(self.shape)
-
-        from scipy.optimize.elementwise import find_root
-
-        # In normal scores the cdf is nearly straight, so the search takes few steps.
-        def excess(value: Floats, cell: Ints) -> Floats:
-            below = _dot(weights[cell], ndtr((value[:, None] - means[cell]) / scales[cell]))
-            return ndtri(below.clip(1e-300, 1 - 1e-16)) - goal[cell]
-
-        margin = 0.01 * scales.max(-1) + 1e-12 * np.abs(own).max(-1)
-        bracket = (own.min(-1) - margin, own.max(-1) + margin)
-        root = find_root(excess, bracket, args=(np.arange(len(goal)),), tolerances={"fatol": 1e-8})
-        return root.x.reshape(self.shape)
+            return self.means[..., 0] + self.scales[..., 0] * ndtri(probability)
+        parts = (a.reshape(-1, count).T.copy() for a in (self.weights, self.means, self.scales))
+        goal = np.broadcast_to(ndtri(probability), self.shape).ravel()
+        return _value_at_score(goal, *parts).reshape(self.shape)
 
     def crps(self, truth: Floats) -> Floats:
         """E|X - y| - E|X - X'| / 2, in the closed form of Grimit et al. (2006)."""
+        errors = _mean_absolute(self.means - np.expand_dims(truth, -1), self.scales)
+        return _dot(self.weights, errors) - self._half_mean_distance
+
+    @cached_property
+    def _half_mean_distance(self) -> Floats:
         weights, means, scales = self.weights, self.means, self.scales
-        score = _dot(weights, _mean_absolute(means - np.expand_dims(truth, -1), scales))
-        score -= _dot(weights**2, scales) / np.sqrt(np.pi)
+        total = _dot(weights**2, scales) / np.sqrt(np.pi)
         for k in range(1, means.shape[-1]):
             spread = np.sqrt(scales[..., :k] ** 2 + scales[..., k, None] ** 2)
             apart = _mean_absolute(means[..., :k] - means[..., k, None], spread)
-            score -= weights[..., k] * _dot(weights[..., :k], apart)
-        return score
+            total += weights[..., k] * _dot(weights[..., :k], apart)
+        return total
+
+
+def _value_at_score(goal: Floats, weights: Floats, means: Floats, scales: Floats) -> Floats:
+    """Where each cell's cdf has the normal score `goal`. The others are shaped (component, cell).
+
+    In normal scores the cdf is nearly straight, so Newton's method takes few steps. One that would
+    leave the bracket halves it instead. SciPy's solvers use either a slope or a bracket, not both.
+    """
+    own = means + scales * goal
+    low, high = own.min(0), own.max(0)
+    value = np.average(own, axis=0, weights=weights / scales).clip(low, high)
+    roots, cells = value.copy(), np.arange(len(goal))
+    for step in range(MOST_STEPS):
+        z = (value - means) / scales
+        score = ndtri((weights * ndtr(z)).sum(0).clip(1e-300, 1 - 1e-16))
+        excess = score - goal
+        low, high = np.where(excess < 0, value, low), np.where(excess > 0, value, high)
+        with np.errstate(all="ignore"):
+            slope = (weights / scales * np.exp((score * score - z * z) / 2)).sum(0)
+            newton, middle = value - excess / slope, (low + high) / 2
+        roots[cells] = value
+        trusted = (low < newton) & (newton < high) & (step < NEWTON_STEPS or step % 2 == 0)
+        has_room = (low < middle) & (middle < high)
+        left = np.flatnonzero((np.abs(excess) > SCORE_TOLERANCE) & has_room)
+        if not len(left):
+            break
+        value = np.where(trusted, newton, middle)
+        if len(left) < len(cells):
+            cells, goal, low, high, value, weights, means, scales = (
+                a.take(left, -1) for a in (cells, goal, low, high, value, weights, means, scales)
+            )
+    return roots
 
 
 def _dot(left: Floats, right: Floats) -> Floats:

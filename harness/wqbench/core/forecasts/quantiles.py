@@ -1,12 +1,13 @@
 """A distribution given by some of its quantiles."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from wqbench.core.arrays import Floats
-from wqbench.core.forecasts.base import Forecast, pick
+from wqbench.core.arrays import Floats, Ints
+from wqbench.core.forecasts.base import Forecast
 
 FAR = 40.0  # a normal score beyond which no probability is left in float64
 
@@ -29,7 +30,7 @@ class QuantileForecast(Forecast):
             self._refuse("levels must be two or more rising numbers strictly between 0 and 1")
         if self.values.shape[-1:] != levels.shape:
             self._refuse(f"values need a last axis of {len(levels)}, one for each level")
-        if (np.diff(self.values) < 0).any():
+        if (self.values[..., 1:] < self.values[..., :-1]).any():
             self._refuse("quantiles cross. Sort them along the last axis")
 
     @property
@@ -39,21 +40,23 @@ class QuantileForecast(Forecast):
     def mean(self) -> Floats:
         """The lowest value plus the integral of 1 - Φ over each linear piece."""
         lowest = self._at_score(np.array(-FAR))
-        return lowest - self._slopes @ np.diff(_cdf_area(-self._edges))
+        return lowest - np.tensordot(np.diff(_cdf_area(-self._edges)), self._slopes, 1)
 
     def quantile(self, probability: Floats | float) -> Floats:
         return self._at_score(ndtri(probability))
 
     def cdf(self, value: Floats | float) -> Floats:
-        return ndtr(self._score_of(value))
+        return ndtr(self._score_in(self._piece_holding(value), value))
 
     def crps(self, truth: Floats) -> Floats:
         """The integral of Φ² below the truth and (1 - Φ)² above it, exact on each linear piece."""
-        score, edges = self._score_of(truth), self._edges
-        below = np.diff(np.minimum(_squared_cdf_area(edges), _squared_cdf_area(score)[..., None]))
-        above = np.diff(np.minimum(_squared_cdf_area(-edges), _squared_cdf_area(-score)[..., None]))
-        outside_support = np.abs(truth - self._at_score(score))
-        return np.einsum("...k,...k->...", self._slopes, below - above) + outside_support
+        piece = self._piece_holding(truth)
+        score = self._score_in(piece, truth)
+        # But for one term in the truth's own piece, it is a weighted sum of the slopes.
+        by_piece = np.tensordot(_crps_weights(self._edges), self._slopes, 1)
+        within = _pick(self._slopes, piece) * _standard_crps(score)
+        outside_support = np.abs(truth - self._at_score_in(piece, score))
+        return _pick(by_piece, piece) + within + outside_support
 
     @property
     def _knots(self) -> Floats:
@@ -63,26 +66,55 @@ class QuantileForecast(Forecast):
     def _edges(self) -> Floats:
         return np.concatenate([[-FAR], self._knots[1:-1], [FAR]])
 
-    @property
-    def _slopes(self) -> Floats:
-        return np.diff(self.values) / np.diff(self._knots)
+    @cached_property
+    def _by_level(self) -> Floats:
+        """The values with the level first. NumPy is several times slower along a short axis."""
+        return np.moveaxis(self.values, -1, 0).copy()
 
-    def _piece(self, index: np.ndarray) -> tuple[Floats, Floats, Floats]:
-        """The first knot, first value and slope of the linear piece with that number."""
-        knots, start = self._knots, pick(self.values, index)
-        return knots[index], start, (pick(self.values, index + 1) - start) / np.diff(knots)[index]
+    @cached_property
+    def _slopes(self) -> Floats:
+        """Of each linear piece, shaped (piece, origin, horizon, target)."""
+        slopes = np.diff(self._by_level, axis=0)
+        slopes /= np.diff(self._knots).reshape(-1, *[1] * len(self.shape))
+        return slopes
+
+    def _piece_holding(self, value: Floats | float) -> Ints:
+        reached = self._by_level[1:-1] <= np.broadcast_to(value, self.shape).copy()
+        return reached.sum(0, dtype=np.min_scalar_type(len(self.levels))).astype(np.intp)
 
     def _at_score(self, score: Floats) -> Floats:
-        knot, start, slope = self._piece(np.searchsorted(self._knots[1:-1], score, side="right"))
-        return start + slope * (score - knot)
+        return self._at_score_in(np.searchsorted(self._knots[1:-1], score, side="right"), score)
 
-    def _score_of(self, value: Floats | float) -> Floats:
-        knot, start, slope = self._piece(
-            (self.values[..., 1:-1] <= np.expand_dims(value, -1)).sum(-1)
-        )
-        past_flat_tail = np.where(value >= start, 2 * FAR, -2 * FAR)
-        distance = np.divide(value - start, slope, out=past_flat_tail, where=slope > 0)
-        return (knot + distance).clip(-FAR, FAR)
+    def _at_score_in(self, piece: Ints, score: Floats) -> Floats:
+        start, slope = _pick(self._by_level, piece), _pick(self._slopes, piece)
+        return start + slope * (score - self._knots[piece])
+
+    def _score_in(self, piece: Ints, value: Floats | float) -> Floats:
+        rise, slope = value - _pick(self._by_level, piece), _pick(self._slopes, piece)
+        past_flat_tail = np.where(rise >= 0, 2 * FAR, -2 * FAR)
+        distance = np.divide(rise, slope, out=past_flat_tail, where=slope > 0)
+        return (self._knots[piece] + distance).clip(-FAR, FAR)
+
+
+def _pick(by_piece: Floats, piece: Ints) -> Floats:
+    """One element of each cell's first axis."""
+    if np.ndim(piece) == 0:
+        return by_piece[piece]
+    cells = by_piece[0]
+    return by_piece.take(piece * cells.size + np.arange(cells.size).reshape(cells.shape))
+
+
+def _crps_weights(edges: Floats) -> Floats:
+    """What each piece's slope (a column) adds to the CRPS, by the truth's piece (a row)."""
+    below, above = _squared_cdf_area(edges), _squared_cdf_area(-edges)
+    count = len(edges) - 1
+    whole_pieces = np.where(np.tri(count, dtype=bool), np.diff(below), -np.diff(above))
+    return np.where(np.eye(count, dtype=bool), -below[:-1] - above[1:], whole_pieces)
+
+
+def _standard_crps(score: Floats) -> Floats:
+    """The CRPS of a standard Gaussian."""
+    return score * (2 * ndtr(score) - 1) + 2 * _density(score) - 1 / np.sqrt(np.pi)
 
 
 def _density(score: Floats) -> Floats:

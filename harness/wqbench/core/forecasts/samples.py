@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wqbench.core.arrays import Floats
-from wqbench.core.forecasts.base import Forecast, pick
+from wqbench.core.forecasts.base import Forecast
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,8 @@ class SampleForecast(Forecast):
 
     def quantile(self, probability: Floats | float) -> Floats:
         rank = np.ceil(np.multiply(probability, self.draws.shape[-1]) - 1e-9).astype(int)
-        return pick(self.draws, np.maximum(rank - 1, 0))
+        index = np.broadcast_to(np.maximum(rank - 1, 0), self.shape)
+        return np.take_along_axis(self.draws, index[..., None], axis=-1)[..., 0]
 
     def cdf(self, value: Floats | float) -> Floats:
         return (self.draws <= np.expand_dims(value, -1)).mean(-1)

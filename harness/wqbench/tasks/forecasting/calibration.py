@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import isnan, log
+from math import log
 
 import numpy as np
 
@@ -88,27 +88,31 @@ def adaptive(
     raw = forecast.interval(level)
     with np.errstate(divide="ignore"):
         needed = np.log(_scale_needed(forecast, raw, truth))
-    scale = np.empty(forecast.shape)
+    # The slack keeps a reading on the interval's end from counting as a miss.
+    needed = np.moveaxis(needed - 1e-9, 0, -1).copy()
+    scale = np.empty(needed.shape)
     for h, horizon in enumerate(horizons):
-        matured = np.searchsorted(origins + horizon, origins, side="right").tolist()
-        for target in range(forecast.shape[2]):
-            scale[:, h, target] = np.exp(_track(needed[:, h, target].tolist(), matured, 1 - level))
-    return Calibrated(forecast, level, raw, level, scale)
+        matured = np.searchsorted(origins + horizon, origins, side="right")
+        counts = matured.tolist()
+        for target, cell in enumerate(needed[h]):
+            scale[h, target] = _track(cell.tolist(), counts, 1 - level)[matured]
+    return Calibrated(forecast, level, raw, level, np.exp(np.moveaxis(scale, -1, 0), order="C"))
 
 
-def _track(needed: list[float], matured: list[int], miss_rate: float) -> list[float]:
-    """The log scale at each origin, given how many earlier origins have matured by then."""
+def _track(needed: list[float], matured: list[int], miss_rate: float) -> Floats:
+    """The log scale once 0, 1, 2... origins have matured. Origin k used that after `matured[k]`."""
     lowest, highest = map(log, SCALE_LIMITS)
-    used: list[float] = []
-    current, seen = 0.0, 0
-    for known in matured:
-        while seen < known:
-            if not isnan(needed[seen]):
-                current += LEARNING_RATE * ((needed[seen] > used[seen] + 1e-9) - miss_rate)
-                current = lowest if current < lowest else highest if current > highest else current
-            seen += 1
-        used.append(current)
-    return used
+    after_miss, after_hit = LEARNING_RATE * (1 - miss_rate), LEARNING_RATE * -miss_rate
+    current, path = 0.0, [0.0]
+    for need, known in zip(needed, matured, strict=True):
+        if need <= path[known]:
+            current += after_hit
+            current = lowest if current < lowest else current
+        elif need > path[known]:  # NaN is neither
+            current += after_miss
+            current = highest if current > highest else current
+        path.append(current)
+    return np.fromiter(path, float, len(path))
 
 
 def confidence_level(

@@ -24,9 +24,8 @@ DIGITS = 6
 
 def randomised_pit(cases: BacktestCases) -> Floats:
     """A uniform draw between the cdf at the two ends of the reading's rounding bin."""
-    known, half = np.nan_to_num(cases.truth), cases.resolution / 2
-    low, high = cases.forecast.cdf(known - half), cases.forecast.cdf(known + half)
-    pit = low + (high - low) * np.random.default_rng(0).random(known.shape)
+    low, high = cases.truth_cdf
+    pit = low + (high - low) * np.random.default_rng(0).random(low.shape)
     return np.where(np.isnan(cases.truth), np.nan, pit)
 
 

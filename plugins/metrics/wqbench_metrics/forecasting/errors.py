@@ -1,5 +1,7 @@
 """Scores of a single value: the median for absolute error, and the mean for the rest."""
 
+import math
+
 import numpy as np
 
 from wqbench import Floats, ForecastCases, Metric
@@ -45,6 +47,8 @@ class Kge(Metric):
     def aggregate(self, values: Floats, truth: Floats) -> float:
         if not (np.ptp(truth) and truth.mean()):
             return np.nan
-        correlation = np.corrcoef(values, truth)[0, 1] if np.ptp(values) else 0
-        parts = np.array([correlation, values.std() / truth.std(), values.mean() / truth.mean()])
-        return float(1 - np.linalg.norm(parts - 1))
+        covariance = np.mean((values - values.mean()) * (truth - truth.mean()))
+        spread, true_spread = values.std(), truth.std()
+        correlation = covariance / (spread * true_spread) if np.ptp(values) else 0
+        ratios = spread / true_spread, values.mean() / truth.mean()
+        return 1 - math.dist((correlation, *ratios), (1, 1, 1))

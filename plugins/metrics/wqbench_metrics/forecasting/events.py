@@ -10,6 +10,7 @@ from wqbench import Floats, ForecastCases, Metric
 from wqbench_metrics.forecasting.intervals import Coverage
 
 DISTANCES = 2.0 ** np.arange(-7, 10)  # from the threshold, in widths of the interval
+NEGLIGIBLE = 1e-7  # a tail probability whose square adds nothing
 
 
 class TailCrps(Metric):
@@ -37,14 +38,20 @@ def _squared_tail(cases: ForecastCases, upward: Floats) -> Floats:
     direction = np.where(upward, width, -width)
     weights = DISTANCES * np.log(2)
     weights[0] *= 2  # it stands for all the smaller distances too
-    total = np.zeros(cases.truth.shape)
+    total = np.zeros(width.size)
+    forecast, cells = cases.forecast, np.arange(width.size).reshape(width.shape)
+    threshold = np.broadcast_to(cases.events.value, width.shape).copy()
     for distance, weight in zip(DISTANCES, weights, strict=True):
-        below = cases.forecast.cdf(cases.events.value + direction * distance)
+        below = forecast.cdf(threshold + direction * distance)
         tail = np.where(upward, 1 - below, below)
-        total += weight * tail**2
-        if tail.max() < 1e-5:
+        total[cells] += weight * tail**2
+        left = tail > NEGLIGIBLE
+        if not left.any():
             break
-    return total * width
+        if left.mean() < 0.75:  # leaving cells out costs about as much as one cdf
+            forecast, cells = forecast.cells(left), cells[left]
+            threshold, direction, upward = threshold[left], direction[left], upward[left]
+    return total.reshape(width.shape) * width
 
 
 class Brier(Metric):

@@ -18,8 +18,7 @@ class LogScore(Metric):
     needs_distribution = True
 
     def per_case(self, cases: ForecastCases) -> Floats:
-        truth, half = np.nan_to_num(cases.truth), cases.resolution / 2
-        probability = cases.forecast.cdf(truth + half) - cases.forecast.cdf(truth - half)
+        probability = cases.truth_cdf.upper - cases.truth_cdf.lower
         return -np.log(np.maximum(probability, LEAST_PROBABILITY))
 
 
