@@ -12,7 +12,7 @@ from wqbench.core.series import Series
 from wqbench.data.collection import Member
 from wqbench.data.known import known_ahead, without_absent_inputs
 from wqbench.data.overlap import overlaps
-from wqbench.evaluation.scorer import Metrics, choose_metrics, score_models
+from wqbench.evaluation.scorer import Metrics, Scorer, choose_metrics
 from wqbench.evaluation.standings import standings
 from wqbench.execution.plan import Planner, Row, choose_entries, oracle_entries
 from wqbench.execution.progress import Progress
@@ -122,9 +122,10 @@ class Benchmark:
     def run(self, plan: Plan, progress: Progress) -> RunResults:
         loaded, runner = plan.loaded, Runner(self.backend, progress, self.store)
         task, stopwatch = loaded.task, loaded.stopwatch
-        outcomes = runner.run(plan.rows)
+        scorer = Scorer(runner, task, plan.metrics, loaded.member.options.export)
+        outcomes = runner.run(plan.rows, scorer.do)
         stopwatch.lap("jobs")
-        scored = score_models(runner, task, outcomes, plan.metrics, loaded.member.options.export)
+        scored = scorer.score(outcomes)
         stopwatch.lap("score")
         jobs = [outcome.record for outcome in outcomes]
         failures = [outcome.failure for outcome in outcomes if outcome.failure]

@@ -2,21 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
+from wqbench.core.forecasts.base import Prediction
 from wqbench.core.metric import Metric
-from wqbench.evaluation.scoring import Scorecard, score
-from wqbench.execution.job import edits_since
+from wqbench.evaluation.scoring import FoldScores, Scorecard, pooled, score_fold
+from wqbench.execution.job import Job, edits_since, prediction_in
 from wqbench.execution.runner import Failure, JobOutcome, Runner
 from wqbench.execution.store import Stored
 from wqbench.execution.workers.backends import Work, WorkFailed
+from wqbench.execution.workers.time_limit import time_limit
 from wqbench.fingerprint.keys import digest, fingerprint
+from wqbench.fingerprint.sources import runs_as_keyed
 from wqbench.fingerprint.watch import watching
 from wqbench.plugins.faults import located, require_metric_traits
 from wqbench.plugins.registry import BUILT_IN, Registry, owner_of
-from wqbench.tasks.base import Task
+from wqbench.tasks.base import Task, Trial
+
+LARGEST_KEPT = 1_000_000
+"""Bytes of a prediction that is stored even though it is quick to repeat."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +35,12 @@ class ScoringJob(Work[Stored]):
     export: bool
     key: str
     named_files: frozenset[str]
-    predictions: Sequence[Stored] = ()
+    folds: Sequence[Stored | FoldScores] = ()
+    """Each fold's prediction, or its scores if it has them already."""
 
     @classmethod
     def of(cls, task: Task, metrics: dict[str, Metric], export: bool) -> "ScoringJob":
-        key, versions, named_files = fingerprint(score, task, metrics, export)
+        key, versions, named_files = fingerprint(pooled, task, metrics, export)
         owner = owner_of(metrics.values())
         return cls(
             task,
@@ -47,8 +55,35 @@ class ScoringJob(Work[Stored]):
 
     def __call__(self) -> Stored:
         with watching(self.owner, self.metrics, self.named_files) as reads:
-            stored = score(self.task, self.predictions, self.metrics, self.export)
+            scores = [
+                self.of_fold(trial, prediction_in(fold)) if isinstance(fold, Stored) else fold
+                for trial, fold in zip(self.task.trials, self.folds, strict=True)
+            ]
+            stored = pooled(self.task, scores, self.metrics).stored()
         return stored._replace(reads=reads | edits_since(self.versions))
+
+    def of_fold(self, trial: Trial, prediction: Prediction) -> FoldScores:
+        return score_fold(self.task, trial, prediction, self.metrics, self.export)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredJob(Work[tuple[Stored, FoldScores | None]]):
+    """A job whose prediction is scored where it is made, so that a large one need not be moved."""
+
+    job: Job
+    scoring: ScoringJob
+
+    def __call__(self) -> tuple[Stored, FoldScores | None]:
+        made, scores = self.job.make(), None
+        # A failure here is not the job's. It is met again, and reported, when the model is scored.
+        with time_limit.paused(), suppress(Exception):
+            if runs_as_keyed(self.scoring.versions):
+                scores = self.scoring.of_fold(self.job.trial, made.prediction)
+        stored = made.stored()
+        is_large = sum(values.nbytes for values in stored.arrays.values()) > LARGEST_KEPT
+        if is_large and self.job.quick_to_repeat:
+            stored = stored._replace(arrays={})
+        return stored, scores
 
 
 class ScoringOutcome(NamedTuple):
@@ -84,44 +119,68 @@ def choose_metrics(task: str, registry: Registry) -> Metrics:
     return metrics
 
 
-def score_models(
-    runner: Runner,
-    task: Task,
-    outcomes: Sequence[JobOutcome],
-    groups: list[dict[str, Metric]],
-    export: bool,
-) -> list[ScoringOutcome]:
-    """An outcome for each group of metrics, seed, and model whose jobs all worked."""
-    failed = {done.job.name for done in outcomes if done.failure}
-    folds: dict[tuple[str, int], list[JobOutcome]] = defaultdict(list)
-    for done in outcomes:
-        if done.job.name not in failed:
-            folds[done.job.name, done.job.seed].append(done)
-    pending = list(
-        product([ScoringJob.of(task, group, export) for group in groups], folds.values())
-    )
-    runner.progress.phase("Scoring", len(pending))
-    return runner.backend.each(lambda work: _outcome(runner, *work), pending)
+class Scorer:
+    """Scores the models of one task, by each group of metrics."""
 
+    def __init__(
+        self, runner: Runner, task: Task, groups: list[dict[str, Metric]], export: bool
+    ) -> None:
+        self.runner = runner
+        self.scorings = [ScoringJob.of(task, group, export) for group in groups]
+        self._built_in = next((scoring for scoring in self.scorings if not scoring.owner), None)
+        self._scored_folds: dict[Job, FoldScores] = {}
 
-def _outcome(runner: Runner, scoring: ScoringJob, folds: list[JobOutcome]) -> ScoringOutcome:
-    model, seed = folds[0].job.name, folds[0].job.seed
-    what = next(iter(scoring.metrics)) if scoring.owner else "scores"
-    label, status = f"{model} {what} seed {seed}", "cached"
-    key = digest(scoring.key, [fold.stamp for fold in folds])
-    try:
-        if not (stored := runner.store.get("scores", key)):
-            runner.progress.started(label)
-            predictions = [runner.prediction(fold) for fold in folds]
-            stored, status = runner.backend.call(replace(scoring, predictions=predictions)), "done"
-            if not stored.record["problems"]:
-                runner.store.put(
-                    "scores", digest(scoring.key, [p.stamp for p in predictions]), stored
-                )
-    except WorkFailed as cause:
-        runner.progress.finished(label, cause.status, cause.reason)
-        ranks = scoring.task.tested_metrics[0] in scoring.metrics
-        card = None if ranks else Scorecard(problems=dict.fromkeys(scoring.metrics, cause.reason))
-        return ScoringOutcome(model, seed, card, Failure(model, label, cause, cause.reason))
-    runner.progress.finished(label, status, "")
-    return ScoringOutcome(model, seed, Scorecard.restored(stored))
+    def do(self, job: Job) -> Stored:
+        """Do a job, and score its fold at once, unless an outside model may spoil the worker."""
+        scoring = self._built_in
+        if job.owner or not scoring:
+            return self.runner.backend.call(job)
+        work = ScoredJob(job, scoring, versions=job.versions | scoring.versions, owner="")
+        stored, scores = self.runner.backend.call(work)
+        if scores:
+            self._scored_folds[job] = scores
+        return stored
+
+    def score(self, outcomes: Sequence[JobOutcome]) -> list[ScoringOutcome]:
+        """An outcome for each group of metrics, seed, and model whose jobs all worked."""
+        failed = {done.job.name for done in outcomes if done.failure}
+        folds: dict[tuple[str, int], list[JobOutcome]] = defaultdict(list)
+        for done in outcomes:
+            if done.job.name not in failed:
+                folds[done.job.name, done.job.seed].append(done)
+        pending = list(product(self.scorings, folds.values()))
+        self.runner.progress.phase("Scoring", len(pending))
+        return self.runner.backend.each(lambda work: self._outcome(*work), pending)
+
+    def _outcome(self, scoring: ScoringJob, folds: list[JobOutcome]) -> ScoringOutcome:
+        progress, model, seed = self.runner.progress, folds[0].job.name, folds[0].job.seed
+        what = next(iter(scoring.metrics)) if scoring.owner else "scores"
+        label, status = f"{model} {what} seed {seed}", "cached"
+        key = digest(scoring.key, [fold.stamp for fold in folds])
+        try:
+            if not (stored := self.runner.store.get("scores", key)):
+                progress.started(label)
+                stored, status = self._make(scoring, folds), "done"
+        except WorkFailed as cause:
+            progress.finished(label, cause.status, cause.reason)
+            ranks = scoring.task.tested_metrics[0] in scoring.metrics
+            problems = dict.fromkeys(scoring.metrics, cause.reason)
+            card = None if ranks else Scorecard(problems=problems)
+            return ScoringOutcome(model, seed, card, Failure(model, label, cause, cause.reason))
+        progress.finished(label, status, "")
+        return ScoringOutcome(model, seed, Scorecard.restored(stored))
+
+    def _make(self, scoring: ScoringJob, outcomes: list[JobOutcome]) -> Stored:
+        ready = self._scored_folds if scoring is self._built_in else {}
+        folds: list[Stored | FoldScores] = [
+            ready.pop(done.job) if done.job in ready else self.runner.prediction(done)
+            for done in outcomes
+        ]
+        stored = self.runner.backend.call(replace(scoring, folds=folds))
+        if not stored.record["problems"]:
+            stamps = [  # a prediction that was lost and made again has a new one
+                fold.stamp if isinstance(fold, Stored) else done.stamp
+                for fold, done in zip(folds, outcomes, strict=True)
+            ]
+            self.runner.store.put("scores", digest(scoring.key, stamps), stored)
+        return stored

@@ -71,7 +71,10 @@ def _cards(rows: Sequence[Row], scored: Sequence[ScoringOutcome]) -> Cards:
 
 def _losses(cards: Sequence[tuple[int, Scorecard]]) -> Losses:
     tested = [card.losses for _, card in cards if card.losses]
-    per_case = {metric: np.mean([seed[metric] for seed in tested], axis=0) for metric in tested[0]}
+    per_case = {
+        metric: np.mean([seed[metric] for seed in tested], axis=0, dtype=float)
+        for metric in tested[0]
+    }
     rows = [(*row, seed) for seed, card in cards for row in card.rows]
     return Losses(per_case, pd.DataFrame(rows, columns=[*SCORE_COLUMNS, "seed"]))
 

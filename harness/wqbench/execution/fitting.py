@@ -22,6 +22,7 @@ from wqbench.plugins.registry import Registry, owner_of
 from wqbench.tasks.seeding import seed_everything
 
 MAX_DEPTH = 20
+QUICK_FIT = 1.0  # in the seconds of `Model.cost`
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,10 @@ class Stage:
     def trained_on(self) -> frozenset[str]:
         return frozenset(name for model in self.models() for name in model.trained_on)
 
+    @property
+    def quick_to_restore(self) -> bool:
+        return all(_keeps_state(model) or model.cost <= QUICK_FIT for model in self.models())
+
     def watched(self) -> AbstractContextManager[Reads]:
         return watching(self.owner, list(self.models()), self.named_files)
 
@@ -76,6 +81,10 @@ class Stage:
 
     def declines(self, training: Training) -> str | None:
         return next(filter(None, (model.declines(training) for model in self.models())), None)
+
+
+def _keeps_state(model: Model[Any]) -> bool:
+    return type(model).state is not Model.state
 
 
 class Fitter:
@@ -100,7 +109,7 @@ class Fitter:
         # A copy, so that a model which writes to its arrays cannot spoil the next one's.
         training = replace(copy.deepcopy(self.training), seed=seed, upstream=upstream)
         key = digest(stage.key, self.training_key)
-        if type(model).state is Model.state:
+        if not _keeps_state(model):
             self._train(model, stage, training)
             return model
         with self.store.claim(key):

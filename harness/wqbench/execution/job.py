@@ -1,6 +1,7 @@
 """A job: one model, one fold and one seed, fitted, audited and asked to predict."""
 
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from wqbench.core.errors import ContractError
 from wqbench.core.forecasts.base import Prediction
@@ -21,6 +22,17 @@ FAMILY = (PointForecast, MixtureForecast, QuantileForecast, SampleForecast, Clas
 KINDS: dict[str, type[Prediction]] = {kind.__name__: kind for kind in FAMILY}
 
 
+class Made(NamedTuple):
+    """A job's prediction, with its entry in `run.json` and what the model read."""
+
+    prediction: Prediction
+    record: dict[str, Any]
+    reads: Reads
+
+    def stored(self) -> Stored:
+        return Stored(self.record, self.prediction.to_arrays(), self.reads)
+
+
 @dataclass(frozen=True, eq=False)
 class Job(Work[Stored]):
     name: str
@@ -30,8 +42,18 @@ class Job(Work[Stored]):
     device: str
     key: str
     fresh: str = ""
+    audited: bool = False
+    """Whether this very prediction has passed the audit before."""
+
+    @property
+    def quick_to_repeat(self) -> bool:
+        """Whether the cached fits give the prediction again. Of outside models nothing is known."""
+        return not self.owner and self.stage.quick_to_restore
 
     def __call__(self) -> Stored:
+        return self.make().stored()
+
+    def make(self) -> Made:
         runs_as_keyed(self.versions)  # sees the modules now, before anyone can edit them
         training = replace(self.trial.training, seed=self.seed, device=self.device)
         if self.stage.owner:
@@ -42,8 +64,9 @@ class Job(Work[Stored]):
         model = fitter.fit(self.stage)
         seed = derive_seed(self.seed, type(model).__name__, "predict")
 
+        predict = self.trial.predict if self.audited else self.trial.audited_prediction
         with self.stage.watched() as reads:
-            prediction, seconds = self.trial.audited_prediction(model, seed)
+            prediction, seconds = predict(model, seed)
         record = {
             "kind": type(prediction).__name__,
             "fit_seconds": sum(fitter.seconds.values()),
@@ -52,7 +75,7 @@ class Job(Work[Stored]):
         if type(prediction) not in FAMILY:
             raise ContractError(f"predict must return one of {', '.join(KINDS)}, not a subclass.")
         reads = merged(fitter.reads[self.stage.key], reads, edits_since(self.versions))
-        return Stored(record, prediction.to_arrays(), reads)
+        return Made(prediction, record, reads)
 
 
 def edits_since(versions: Versions) -> Reads:

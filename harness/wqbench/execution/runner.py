@@ -1,6 +1,6 @@
 """Doing a plan's jobs, each only where the store lacks its result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -48,32 +48,36 @@ class Runner:
     progress: Progress
     store: Store
 
-    def run(self, rows: Sequence[Row]) -> list[JobOutcome]:
-        """Do every job. The outcomes are in the order of model, fold and seed."""
+    def run(self, rows: Sequence[Row], do: Callable[[Job], Stored]) -> list[JobOutcome]:
+        """`do` every job. The outcomes are in the order of model, fold and seed."""
         jobs = sorted((job for row in rows for job in row.jobs), key=_urgency)
         self.progress.phase("Fitting", len(jobs))
-        outcomes = self.backend.each(self._run_job, jobs)
+        outcomes = self.backend.each(lambda job: self._run_job(job, do), jobs)
         return sorted(
             outcomes, key=lambda done: (done.job.name, done.job.trial.fold, done.job.seed)
         )
 
     def prediction(self, outcome: JobOutcome) -> Stored:
-        """The job's result. It is made again if the store has lost it since."""
+        """The job's result. It is made again if the store kept only its record, or has lost it."""
         job = outcome.job
-        return self.store.get_stamped("forecasts", job.key, outcome.stamp) or self._make(job)
+        stored = self.store.get_stamped("forecasts", job.key, outcome.stamp)
+        if stored is None:
+            return self._keep(job, self.backend.call(job))
+        if stored.arrays:
+            return stored
+        return self.backend.call(replace(job, audited=True))._replace(stamp=stored.stamp)
 
-    def _make(self, job: Job) -> Stored:
-        """Failures are never stored."""
-        stored = self.backend.call(job)
+    def _keep(self, job: Job, stored: Stored) -> Stored:
         return stored._replace(stamp=self.store.put("forecasts", job.key, stored))
 
-    def _run_job(self, job: Job) -> JobOutcome:
+    def _run_job(self, job: Job, do: Callable[[Job], Stored]) -> JobOutcome:
+        """Failures are never stored."""
         label, status = f"{job.name} fold {job.trial.fold} seed {job.seed}", "cached"
         record = {"model": job.name, "fold": job.trial.fold, "seed": job.seed, "key": job.key}
         try:
             if not (stored := self.store.get("forecasts", job.key, with_arrays=False)):
                 self.progress.started(label)
-                stored, status = self._make(job), "done"
+                stored, status = self._keep(job, do(job)), "done"
         except WorkFailed as cause:
             self.progress.finished(label, cause.status, cause.reason)
             record |= {"status": cause.status, "reason": cause.reason}

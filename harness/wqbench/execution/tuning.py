@@ -7,8 +7,8 @@ from math import inf, isfinite
 from typing import Any, NamedTuple
 
 from wqbench.execution.fitting import Fitter, Stage
-from wqbench.execution.job import Job
-from wqbench.execution.store import Store, Stored
+from wqbench.execution.job import Job, Made
+from wqbench.execution.store import Store
 from wqbench.fingerprint.keys import fingerprint
 from wqbench.fingerprint.reads import UNSEEN, Reads, merged
 from wqbench.tasks.base import Trial
@@ -44,7 +44,11 @@ class TunedJob(Job):
 
     candidates: tuple[Candidate, ...] = ()
 
-    def __call__(self) -> Stored:
+    @property
+    def quick_to_repeat(self) -> bool:
+        return False  # every candidate would predict again
+
+    def make(self) -> Made:
         validation = self.trial.validation_trial(self.seed)
         training = replace(validation.training, seed=self.seed, device=self.device)
         fitter = Fitter(training, Store(fresh=self.fresh))
@@ -52,18 +56,18 @@ class TunedJob(Job):
         losses = [attempt.loss for attempt in attempts]
         best = self.candidates[losses.index(min(losses))]
 
-        stored = Job.__call__(replace(self, stage=best.stage))
+        made = Job.make(replace(self, stage=best.stage))
         tuning = sum(fitter.seconds.values()) + sum(attempt.seconds for attempt in attempts)
-        record = stored.record | {
-            "fit_seconds": stored.record["fit_seconds"] + tuning,
+        record = made.record | {
+            "fit_seconds": made.record["fit_seconds"] + tuning,
             "chosen": best.values,
             "trials": [
                 {"values": candidate.values, "loss": loss if isfinite(loss) else None}
                 for candidate, loss in zip(self.candidates, losses, strict=True)
             ],
         }
-        reads = merged(stored.reads, *(attempt.reads for attempt in attempts))
-        return Stored(record, stored.arrays, reads)
+        reads = merged(made.reads, *(attempt.reads for attempt in attempts))
+        return Made(made.prediction, record, reads)
 
     def _attempt(self, stage: Stage, validation: Trial, fitter: Fitter) -> Attempt:
         try:

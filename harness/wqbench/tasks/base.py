@@ -94,13 +94,17 @@ class Task(ABC):
     def facts(self) -> dict[str, Any]:
         """A description of the data and the folds, for `run.json`."""
 
-    @abstractmethod
-    def model_details(self, cases: Sequence[Any]) -> dict[str, pd.DataFrame]:
-        """The data behind one model's figures, from its cases in each fold."""
+    def fold_details(self, trial: Any, cases: Any) -> Any:
+        """What `model_details` needs of one fold's cases."""
+        return cases
 
     @abstractmethod
-    def export(self, cases: Sequence[Any]) -> pd.DataFrame:
-        """Every prediction of one model."""
+    def model_details(self, folds: Sequence[Any]) -> dict[str, pd.DataFrame]:
+        """The data behind one model's figures, from the `fold_details` of each fold."""
+
+    @abstractmethod
+    def export(self, trial: Any, cases: Any) -> pd.DataFrame:
+        """Every prediction of one model in one fold."""
 
     def data_details(self) -> dict[str, pd.DataFrame]:
         """The data behind the figures of the dataset itself."""

@@ -17,8 +17,7 @@ from wqbench.core.forecasts.mixture import MixtureForecast
 from wqbench.core.forecasts.point import PointForecast
 from wqbench.core.forecasts.quantiles import QuantileForecast
 from wqbench.core.forecasts.samples import SampleForecast
-from wqbench.evaluation.scoring import score
-from wqbench.execution.store import Stored
+from wqbench.evaluation.scoring import pooled, score_fold
 from wqbench.fingerprint.keys import digest
 from wqbench.plugins.faults import require_metric_traits
 from wqbench.tasks.base import Task
@@ -55,12 +54,12 @@ def _every_type(task: Task) -> Iterator[Prediction]:
 def _scores(metric: Any, task: Task, prediction: Prediction) -> Floats:
     """The pooled score of each target and horizon, computed as in a run."""
     kind = type(prediction).__name__
-    stored = Stored({"kind": kind}, prediction.to_arrays())
-    record = score(task, [stored], {"candidate": metric}, export=False).record
-    if problem := record["problems"].get("candidate"):
+    metrics = {"candidate": metric}
+    card = pooled(task, [score_fold(task, task.trials[0], prediction, metrics)], metrics)
+    if problem := card.problems.get("candidate"):
         hint = " Or set needs_distribution = True." if kind == "PointForecast" else ""
         raise Symptom(f"With a {kind} it fails: {problem}{hint}")
-    values = np.array([row[4] for row in record["rows"] if row[2] == "all"])
+    values = np.array([row[4] for row in card.rows if row[2] == "all"])
     if np.isinf(values).any():
         raise Symptom(f"With a {kind} its score is infinite")
     return values

@@ -102,9 +102,9 @@ def _value_at_score(goal: Floats, weights: Floats, means: Floats, scales: Floats
             break
         value = np.where(trusted, newton, middle)
         if len(left) < len(cells):
-            cells, goal, low, high, value, weights, means, scales = (
-                a.take(left, -1) for a in (cells, goal, low, high, value, weights, means, scales)
-            )
+            cells, goal = cells[left], goal[left]
+            low, high, value = low[left], high[left], value[left]
+            weights, means, scales = (part.take(left, 1) for part in (weights, means, scales))
     return roots
 
 

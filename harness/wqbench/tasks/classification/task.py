@@ -72,15 +72,12 @@ class CrossValidation(Task):
             ],
         }
 
-    def model_details(self, cases: Sequence[ClassCases]) -> dict[str, pd.DataFrame]:
+    def model_details(self, folds: Sequence[ClassCases]) -> dict[str, pd.DataFrame]:
         rows = np.concatenate([trial.rows for trial in self.trials])
-        return details.figure_tables(self.table.classes, rows, cases, self.protocol.level)
+        return details.figure_tables(self.table.classes, rows, folds, self.protocol.level)
 
-    def export(self, cases: Sequence[ClassCases]) -> pd.DataFrame:
-        classes, tables = self.table.classes, []
-        for trial, fold in zip(self.trials, cases, strict=True):
-            truth = [classes[k] for k in trial.truth]
-            samples = pd.DataFrame({"fold": trial.fold, "row": trial.rows, "truth": truth})
-            chances = details.probability_table(fold.forecast, classes, self.protocol.level)
-            tables.append(samples.join(chances))
-        return pd.concat(tables)
+    def export(self, trial: TableTrial, cases: ClassCases) -> pd.DataFrame:
+        classes = self.table.classes
+        truth = [classes[k] for k in trial.truth]
+        samples = pd.DataFrame({"fold": trial.fold, "row": trial.rows, "truth": truth})
+        return samples.join(details.probability_table(cases.forecast, classes, self.protocol.level))

@@ -1,11 +1,12 @@
 """The data behind the figures of a backtest. No table for a figure grows with the series."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from wqbench.core.arrays import Bools, Floats
+from wqbench.core.arrays import Bools, Floats, Ints
 from wqbench.core.forecasts.mixture import MixtureForecast
 from wqbench.core.series import Series
 from wqbench.data.correlations import correlations, lead_lag
@@ -22,6 +23,13 @@ MOST_VARIABLES = 12
 DIGITS = 6
 
 
+class FoldDetails(NamedTuple):
+    """One model's `event_forecasts` in one fold and, unless they are points, its `pit_counts`."""
+
+    forecasts: pd.DataFrame
+    pit_counts: Ints | None
+
+
 def randomised_pit(cases: BacktestCases) -> Floats:
     """A uniform draw between the cdf at the two ends of the reading's rounding bin."""
     low, high = cases.truth_cdf
@@ -29,19 +37,23 @@ def randomised_pit(cases: BacktestCases) -> Floats:
     return np.where(np.isnan(cases.truth), np.nan, pit)
 
 
-def calibration_tables(pit: Floats, cells: Sequence[tuple]) -> dict[str, pd.DataFrame]:
-    """PIT histograms and reliability curves from (origin, cell) values."""
+def pit_counts(pit: Floats) -> Ints:
+    """From (origin, cell) values, a row per cell: the count in each bin, then within each level."""
+    bins, central = np.minimum(np.floor(pit * PIT_BINS), PIT_BINS - 1), np.abs(2 * pit - 1)
+    origin, cell = np.nonzero(bins >= 0)
+    places = cell * PIT_BINS + bins[origin, cell].astype(int)
+    in_bins = np.bincount(places, minlength=pit.shape[1] * PIT_BINS).reshape(-1, PIT_BINS)
+    return np.column_stack([in_bins, *((central <= level).sum(0) for level in NOMINAL_LEVELS)])
+
+
+def calibration_tables(counts: Ints, cells: Sequence[tuple]) -> dict[str, pd.DataFrame]:
+    """PIT histograms and reliability curves from `pit_counts`."""
     histogram, reliability = [], []
-    for cell, column in zip(cells, pit.T, strict=True):
-        values = column[~np.isnan(column)]
-        if len(values):
-            counts, edges = np.histogram(values, PIT_BINS, (0, 1))
-            shares = zip(edges[:-1].round(6), (counts / len(values)).round(6), strict=True)
-            histogram += [(*cell, start, share) for start, share in shares]
-            central = np.abs(2 * values - 1)
-            reliability += [
-                (*cell, level, np.mean(central <= level).round(6)) for level in NOMINAL_LEVELS
-            ]
+    for cell, own in zip(cells, counts, strict=True):
+        if total := own[:PIT_BINS].sum():
+            in_bins, in_levels = np.split((own / total).round(6), [PIT_BINS])
+            histogram += [(*cell, k / PIT_BINS, share) for k, share in enumerate(in_bins)]
+            reliability += [(*cell, *pair) for pair in zip(NOMINAL_LEVELS, in_levels, strict=True)]
     return {
         "pit": pd.DataFrame(histogram, columns=["target", "horizon", "bin_start", "share"]),
         "reliability": pd.DataFrame(
@@ -50,10 +62,8 @@ def calibration_tables(pit: Floats, cells: Sequence[tuple]) -> dict[str, pd.Data
     }
 
 
-def forecast_table(
-    trial: ForecastTrial, cases: BacktestCases, origins: slice | Bools = slice(None)
-) -> pd.DataFrame:
-    """A row per origin, horizon and target, with the intervals and the model's diagnostics."""
+def forecast_table(trial: ForecastTrial, cases: BacktestCases, chosen: Bools) -> pd.DataFrame:
+    """A row per chosen origin, horizon and target, with the intervals and the diagnostics."""
     forecast = cases.forecast
     columns = {"truth": cases.truth, "median": forecast.median}
     if forecast.is_distribution:
@@ -66,12 +76,15 @@ def forecast_table(
         parts = {"weight": forecast.weights, "mean": forecast.means, "scale": forecast.scales}
         for k in range(forecast.means.shape[-1]):
             columns |= {f"{name}_{k + 1}": values[..., k] for name, values in parts.items()}
-    axes = [trial.test_origins[origins], trial.horizons, trial.targets]
-    table = pd.MultiIndex.from_product(axes, names=["origin", "horizon", "target"]).to_frame(False)
-    issued = table["origin"].to_numpy(int)
-    table["origin"] = trial.series.times_at(issued)
-    table.insert(1, "time", trial.series.times_at(issued + table["horizon"].to_numpy(int)))
-    return table.assign(**{name: values[origins].ravel() for name, values in columns.items()})
+    origin, horizon, target = np.nonzero(chosen)
+    issued, ahead = trial.test_origins[origin], np.array(trial.horizons)[horizon]
+    keys = {
+        "origin": trial.series.times_at(issued),
+        "time": trial.series.times_at(issued + ahead),
+        "horizon": ahead,
+        "target": pd.Index(trial.targets)[target],
+    }
+    return pd.DataFrame(keys | {name: values[chosen] for name, values in columns.items()})
 
 
 def event_readings(series: Series, trials: Sequence[ForecastTrial]) -> pd.DataFrame:
@@ -106,27 +119,36 @@ def _part_of(series: Series, trial: ForecastTrial) -> range:
     return range(first, first + len(trial.series))
 
 
+def event_forecasts(
+    series: Series, trials: Sequence[ForecastTrial], trial: ForecastTrial, cases: BacktestCases
+) -> pd.DataFrame:
+    """One fold's forecasts of those readings, and of every target in the storms."""
+    windows = event_readings(series, trials)
+    steps = series.times.searchsorted(windows["time"]) - _part_of(series, trial).start
+    in_storm, of_target = windows.index.isin(_storms(windows).index), windows["target"].to_numpy()
+    due = trial.test_origins[:, None] + trial.horizons
+    shown = [np.isin(due, steps[in_storm | (of_target == name)]) for name in trial.targets]
+    at_horizon = np.isin(trial.horizons, _shown_horizons(trials[0]))
+    return forecast_table(trial, cases, np.stack(shown, axis=-1) & at_horizon[:, None])
+
+
+def _shown_horizons(trial: ForecastTrial) -> list[int]:
+    """The shortest, the middle and the longest."""
+    every = [horizon for horizon in trial.horizons if horizon not in trial.added_horizons]
+    return [every[0], every[(len(every) - 1) // 2], every[-1]]
+
+
 def event_tables(
-    series: Series, trials: Sequence[ForecastTrial], cases: Sequence[BacktestCases]
+    series: Series, trials: Sequence[ForecastTrial], table: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
-    """One model's forecasts of those readings, at the shortest, middle and longest horizon."""
+    """The tables for the figures, from one model's `event_forecasts` of every fold."""
     windows = event_readings(series, trials)[["target", "event", "time"]]
-    steps = series.times.searchsorted(windows["time"])
-    every = [horizon for horizon in trials[0].horizons if horizon not in trials[0].added_horizons]
-    horizons = [every[0], every[(len(every) - 1) // 2], every[-1]]
-    origins = steps[:, None] - horizons
-    table = pd.concat(
-        forecast_table(
-            trial, fold, np.isin(trial.test_origins, origins - _part_of(series, trial).start)
-        )
-        for trial, fold in zip(trials, cases, strict=True)
-    )
+    horizons = _shown_horizons(trials[0])
     keys, band = ["target", "horizon", "event", "time"], ["median", "lower", "upper"]
     in_storms = table["target"].isin(_shown_names(series, trials))
     in_storms &= table["horizon"].isin([horizons[0], horizons[-1]])
     storms = _storms(windows).merge(table[in_storms], on="time").sort_values(keys)
-    table = windows.merge(table[table["horizon"].isin(horizons)], on=["target", "time"])
-    table = table.sort_values(keys)
+    table = windows.merge(table, on=["target", "time"]).sort_values(keys)
     found = {
         "event_forecasts": table.filter([*keys, *band, "event_probability"]),
         "storm_forecasts": storms.filter([*keys, *band]),

@@ -152,26 +152,29 @@ class Backtest(Task):
             ],
         }
 
-    def model_details(self, cases: Sequence[BacktestCases]) -> dict[str, pd.DataFrame]:
-        events = details.event_tables(self.series, self.trials, cases)
-        if not all(fold.forecast.is_distribution for fold in cases):
+    def fold_details(self, trial: ForecastTrial, cases: BacktestCases) -> details.FoldDetails:
+        forecasts, counts = details.event_forecasts(self.series, self.trials, trial, cases), None
+        if cases.forecast.is_distribution:
+            counts = details.pit_counts(self.by_cell(trial, details.randomised_pit(cases)))
+        return details.FoldDetails(forecasts, counts)
+
+    def model_details(self, folds: Sequence[details.FoldDetails]) -> dict[str, pd.DataFrame]:
+        forecasts = pd.concat(fold.forecasts for fold in folds)
+        events = details.event_tables(self.series, self.trials, forecasts)
+        counts = [fold.pit_counts for fold in folds if fold.pit_counts is not None]
+        if len(counts) < len(folds):
             return events
-        folds = zip(self.trials, cases, strict=True)
-        pit = [self.by_cell(trial, details.randomised_pit(fold)) for trial, fold in folds]
-        return events | details.calibration_tables(np.concatenate(pit), self.cells)
+        return events | details.calibration_tables(np.sum(counts, axis=0), self.cells)
 
-    def export(self, cases: Sequence[BacktestCases]) -> pd.DataFrame:
-        return pd.concat([self._predictions(fold) for fold in cases])
-
-    def _predictions(self, cases: BacktestCases) -> pd.DataFrame:
-        """One fold's forecasts of the cells that were asked for, with the alerts' chances."""
-        trial = cases.trial
-        table = details.forecast_table(trial, cases).assign(fold=trial.fold)
+    def export(self, trial: ForecastTrial, cases: BacktestCases) -> pd.DataFrame:
+        """The cells that were asked for, with the alerts' chances."""
+        asked = np.broadcast_to(trial.asked, cases.truth.shape)
+        table = details.forecast_table(trial, cases, asked).assign(fold=trial.fold)
         dead = trial.dead()[-len(trial.test_origins) :, None]
         for alert in self.alerts:
             chances, name = np.where(dead, np.nan, cases.chances(alert)), f"p_{alert.name}"
-            table[name] = np.fmax(chances.ravel(), table.get(name, np.nan))  # targets can share one
-        return table[np.broadcast_to(trial.asked, cases.truth.shape).ravel()]
+            table[name] = np.fmax(chances[asked], table.get(name, np.nan))  # targets can share one
+        return table
 
     def data_details(self) -> dict[str, pd.DataFrame]:
         return details.series_tables(self.series, self.trials)
