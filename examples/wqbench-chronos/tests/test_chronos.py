@@ -72,6 +72,18 @@ def test_bolt_gives_the_librarys_quantiles_and_reaches_beyond_them():
     assert (lower < ours.values[..., 0]).all() and (upper > ours.values[..., -1]).all()
 
 
+def test_chronos_2_gets_a_known_input_as_a_future_covariate_up_to_its_lead(toy):
+    ours = forecast(Chronos2(toy, context=32), river().with_lead("rainfall", 4), 300)
+    rain, conductivity = river().values.T.copy()
+    task = {
+        "target": conductivity[269:301],
+        "past_covariates": {"rain": rain[269:301]},
+        "future_covariates": {"rain": np.append(rain[301:305], [np.nan] * 2)},
+    }
+    [theirs] = BaseChronosPipeline.from_pretrained(toy).predict([task], 6)
+    np.testing.assert_allclose(ours.values[0, :, 0], np.sort(theirs[0].T[[0, 5]]), rtol=1e-6)
+
+
 def test_a_context_without_readings_falls_back_on_the_training_span(toy):
     series = river(missing=slice(250, None))
     for model in (ChronosBolt(TINY, context=32), Chronos2(toy, context=32)):

@@ -45,12 +45,16 @@ class Chronos(Forecaster):
         return load_pipeline(self.source, self.revision, self.device, *self.edition)
 
     @abstractmethod
-    def quantiles(self, windows: Floats) -> torch.Tensor:
-        """From (origin, variable, step) to (origin, target, level, step ahead)."""
+    def quantiles(self, windows: Floats, futures: Floats) -> torch.Tensor:
+        """Shaped (origin, target, level, step ahead).
+
+        `windows` end at each origin, and `futures` hold what is known of the steps after it. Both
+        are shaped (origin, variable, step).
+        """
 
     def fit(self, past: Past) -> None:
         self.device, self.horizons = past.device, np.array(past.horizons)
-        self.targets = past.series.positions(past.targets)
+        self.targets, self.leads = past.series.positions(past.targets), past.series.leads
         if (found := type(self.pipeline).__name__) != self.pipeline_class:
             raise InputError(f"{self.source} holds a {found}, not a {self.pipeline_class}.")
         # Asked for other levels Bolt clips them to 0.1 and 0.9, so only its own are taken.
@@ -60,14 +64,16 @@ class Chronos(Forecaster):
         self.climate = np.nanquantile(readings, self.levels, axis=0).T
 
     def predict(self, history: Series, origins: Ints) -> QuantileForecast:
-        padded = np.pad(history.values, ((self.context - 1, 0), (0, 0)), constant_values=np.nan)
-        windows = np.lib.stride_tricks.sliding_window_view(padded, self.context, axis=0)
         batches = np.split(origins, range(ORIGINS_PER_BATCH, len(origins), ORIGINS_PER_BATCH))
-        values = np.concatenate([self._forecast(windows[batch]) for batch in batches])
+        values = np.concatenate([self._forecast(history, batch) for batch in batches])
         return QuantileForecast(self.levels, np.sort(values))
 
-    def _forecast(self, windows: Floats) -> Floats:
-        values = self.quantiles(windows).numpy()[..., self.horizons - 1].transpose(0, 3, 1, 2)
+    def _forecast(self, history: Series, origins: Ints) -> Floats:
+        offsets = np.arange(1 - self.context, 1 + self.horizons.max())
+        known = history.as_known(origins, offsets).swapaxes(1, 2)
+        windows, futures = np.split(known, [self.context], axis=-1)
+        quantiles = self.quantiles(windows, futures).numpy()
+        values = quantiles[..., self.horizons - 1].transpose(0, 3, 1, 2)
         # With no reading to scale by, Chronos answers near zero in any unit.
         unseen = np.isnan(windows[:, self.targets]).all(-1)
         return np.where(unseen[:, None, :, None], self.climate, values)
@@ -81,7 +87,7 @@ class ChronosBolt(Chronos):
 
     pipeline_class = "ChronosBoltPipeline"
 
-    def quantiles(self, windows: Floats) -> torch.Tensor:
+    def quantiles(self, windows: Floats, futures: Floats) -> torch.Tensor:
         own = torch.tensor(windows[:, self.targets], dtype=torch.float32)
         flat = self.pipeline.predict(own.flatten(0, 1), int(self.horizons.max()))
         return flat.unflatten(0, own.shape[:2])
@@ -89,13 +95,24 @@ class ChronosBolt(Chronos):
 
 @dataclass
 class Chronos2(Chronos):
-    """Forecasts all variables together, so rainfall and flow inform the targets."""
+    """Forecasts all variables together, so rainfall and flow inform the targets.
+
+    Inputs that are known ahead are not forecast, but given as future covariates.
+    """
 
     source: str = "amazon/chronos-2"
 
     pipeline_class = "Chronos2Pipeline"
 
-    def quantiles(self, windows: Floats) -> torch.Tensor:
-        together = torch.tensor(windows, dtype=torch.float32)
-        forecasts = self.pipeline.predict(together, int(self.horizons.max()))
-        return torch.stack(forecasts)[:, self.targets]
+    def quantiles(self, windows: Floats, futures: Floats) -> torch.Tensor:
+        forecast, covariates = np.flatnonzero(self.leads == 0), np.flatnonzero(self.leads)
+        tasks = [
+            {
+                "target": window[forecast],
+                "past_covariates": {str(column): window[column] for column in covariates},
+                "future_covariates": {str(column): future[column] for column in covariates},
+            }
+            for window, future in zip(windows, futures, strict=True)
+        ]
+        forecasts = self.pipeline.predict(tasks, int(self.horizons.max()))
+        return torch.stack(forecasts)[:, np.searchsorted(forecast, self.targets)]

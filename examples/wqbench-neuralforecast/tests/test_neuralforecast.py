@@ -42,7 +42,8 @@ def fitted(model, series, **changes):
 
 def test_forecasts_equal_those_of_the_library_trained_and_called_directly():
     series = river()
-    ours = fitted(Nhits(24, settings=SMALL), series, train_on_validation=False)
+    exact = SMALL | {"precision": "32-true"}  # as the library trains by default
+    ours = fitted(Nhits(24, settings=exact), series, train_on_validation=False)
 
     readings = pd.DataFrame(series.values, columns=["a", "b", "c"])
     mean, scale = readings[:160].mean(), readings[:160].std(ddof=0)
@@ -117,6 +118,35 @@ def test_other_variables_inform_the_forecast_unless_turned_off(inputs):
     flood = river(slice(205, 211), column=0, to=50)
     usual, flooded = (model.predict(series, ORIGINS).values for series in (river(), flood))
     assert np.array_equal(usual, flooded) != inputs
+
+
+@pytest.mark.parametrize("lead", [4, 6, 12])
+def test_a_value_beyond_the_lead_changes_nothing(lead):
+    model = fitted(Nhits(24, settings=SMALL), river().with_lead("flow", lead))
+    usual, beyond, within = (
+        model.predict(river(slice(first, None), 0, 50).with_lead("flow", lead), ORIGINS[:1]).values
+        for first in (300, 211 + lead, 210 + lead)
+    )
+    assert np.array_equal(usual, beyond) and not np.array_equal(usual, within)
+
+
+def test_an_input_that_is_known_ahead_cuts_the_error():
+    flow = river().values[:, 0]
+    series, origins = river(slice(None), 1, to=500 - 10 * flow), np.arange(200, 280)
+    truth = series.ahead((1, 6))[origins, :, 1:2]
+    settings = {
+        "max_steps": 150,
+        "windows_batch_size": 64,
+        "hidden_size": 64,
+        "learning_rate": 0.01,
+    }
+
+    def error(data):
+        model = Network("MLP", 6, settings=settings)
+        fitted(model, data, targets=("conductivity",), train_on_validation=False)
+        return model.predict(data, origins).crps(truth).mean()
+
+    assert error(series.with_lead("flow", 12)) < 0.7 * error(series)
 
 
 @pytest.mark.parametrize("allowed", [True, False])

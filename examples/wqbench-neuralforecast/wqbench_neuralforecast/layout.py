@@ -22,6 +22,11 @@ class Layout:
         # Numbered, since a variable's own name could be one that the library reserves.
         self.variables = [f"variable_{number}" for number in range(len(self.mean))]
         self.identities = [f"target_{number}" for number in range(len(self.targets))]
+        # The library needs a future input for every step that it forecasts. One whose lead is
+        # shorter than that is delayed by the difference.
+        self.foreseen = np.flatnonzero(past.series.leads)
+        self.rows_back = np.maximum(past.series.leads[self.foreseen], max(past.horizons))
+        self.future_inputs = [f"future_{number}" for number in self.foreseen]
 
     def whole(self, series: Series) -> TimeSeriesDataset:
         steps = np.arange(len(series))
@@ -40,11 +45,15 @@ class Layout:
         """The given steps. Those before the first, or after their `known`, are blank and masked."""
         exists = ((steps >= 0) & (steps <= known))[:, None]
         rows = steps.clip(0, known)
-        values = exists * (series.filled(self.mean)[rows] - self.mean) / self.scale
+        standardised = (series.filled(self.mean) - self.mean) / self.scale
+        values = exists * standardised[rows]
+        future_rows = steps[:, None] - self.rows_back
+        future = (future_rows >= 0) * standardised[future_rows.clip(0), self.foreseen]
         observed = exists & ~np.isnan(series.values[rows])
         angle = 2 * np.pi * (steps % series.cycle) / series.cycle
-        columns = np.column_stack([values, np.sin(angle), np.cos(angle)])
-        shared = pd.DataFrame(columns, columns=self.variables + CLOCK).reset_index(names="ds")
+        columns = np.column_stack([values, np.sin(angle), np.cos(angle), future])
+        names = self.variables + CLOCK + self.future_inputs
+        shared = pd.DataFrame(columns, columns=names).reset_index(names="ds")
         frame = pd.concat(
             shared.assign(unique_id=number, y=values[:, at], available_mask=observed[:, at] * 1.0)
             for number, at in enumerate(self.targets)

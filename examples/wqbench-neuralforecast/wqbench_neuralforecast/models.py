@@ -161,12 +161,12 @@ class Network(Forecaster):
         arguments: dict[str, Any] = {}
         if network.MULTIVARIATE:
             arguments["n_series"] = len(self.layout.targets)
-        # A recursive network would need the inputs' future values, which nobody knows.
+        # A recursive network would need every input's future values.
         recursive = self.settings.get("recurrent", network.RECURRENT)
         if network.EXOGENOUS_HIST and self.inputs and not recursive:
             arguments["hist_exog_list"] = self.layout.variables
         if network.EXOGENOUS_FUTR:
-            arguments["futr_exog_list"] = CLOCK
+            arguments["futr_exog_list"] = CLOCK + (self.layout.future_inputs if self.inputs else [])
         if network.EXOGENOUS_STAT:
             arguments["stat_exog_list"] = self.layout.identities
         return arguments

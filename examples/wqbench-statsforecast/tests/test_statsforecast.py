@@ -1,5 +1,7 @@
 """Short contexts on a made-up river."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,11 +47,24 @@ def test_mstl_equals_the_library_called_directly():
     assert_equals_the_library(ours, MSTL(24), long(river()))
 
 
-def test_a_model_with_regressors_equals_the_library_given_the_delayed_inputs():
+@pytest.mark.parametrize(("lead", "delay"), [(0, 6), (4, 2), (6, 0), (24, 0)])
+def test_a_model_with_regressors_equals_the_library_given_the_delayed_inputs(lead, delay):
     model = Statistical("ARIMA", context=120, settings={"order": (1, 1, 0)})
-    frame = long(river()).assign(rain=np.roll(river().values[:, 0], 6))
-    ours = forecast(model, river(), [295, 344, 393])
+    frame = long(river()).assign(rain=np.roll(river().values[:, 0], delay))
+    ours = forecast(model, river().with_lead("rainfall", lead), [295, 344, 393])
     assert_equals_the_library(ours, ARIMA((1, 1, 0), season_length=24), frame)
+
+
+def test_an_input_that_is_known_ahead_cuts_the_error():
+    rain, noise = np.random.default_rng(0).normal(size=(2, 400))
+    series = replace(river(), values=np.column_stack([rain, 500 - 10 * rain + noise]))
+    origins = np.arange(300, 390, 9)
+    truth = series.ahead((1, 6))[origins, :, 1:]
+    blind, told = (
+        forecast(Statistical("ARIMA", context=120), data, origins).crps(truth).mean()
+        for data in (series, series.with_lead("rainfall", 6))
+    )
+    assert told < blind / 4
 
 
 def test_mstl_conforms():

@@ -70,9 +70,7 @@ class Statistical(Forecaster):
         return None
 
     def predict(self, history: Series, origins: Ints) -> QuantileForecast:
-        # The library takes only inputs that are known for the steps it forecasts. Delayed by the
-        # longest horizon, the other variables are.
-        delayed = np.vstack([np.tile(self.usual, (self.ahead, 1)), history.filled(self.usual)])
+        delayed = self._delayed(history)
         values = [
             [self._quantiles(history.values[: origin + 1], delayed, at) for at in self.targets]
             for origin in origins
@@ -86,6 +84,17 @@ class Statistical(Forecaster):
 
     def takes_inputs(self) -> bool:
         return model_class(self.model).uses_exog
+
+    def _delayed(self, history: Series) -> Floats:
+        """Every variable as a regressor, up to the longest horizon after the last step.
+
+        The library needs its values for all the steps that it forecasts. So each is delayed by
+        the longest horizon, less the lead with which it is known.
+        """
+        steps = np.arange(len(history) + self.ahead)
+        rows = steps[:, None] - np.maximum(history.leads, self.ahead)
+        values = np.take_along_axis(history.filled(self.usual), rows.clip(0), axis=0)
+        return np.where(rows < 0, self.usual, values)
 
     def _quantiles(self, known: Floats, delayed: Floats, target: int) -> Floats:
         """One target's forecast from the last step of `known`, shaped (horizon, level)."""
