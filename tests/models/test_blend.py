@@ -31,12 +31,15 @@ def noise():
 
 
 def blend_of(data, *means):
-    model = Blend()
-    model.fit(past_of(data.head(100), horizons=HORIZONS, upstream=tuple(map(Fixed, means))))
+    """None is a member that declined."""
+    model, members = Blend(), tuple(None if mean is None else Fixed(mean) for mean in means)
+    model.fit(past_of(data.head(100), horizons=HORIZONS, upstream=members))
     return model
 
 
-@pytest.mark.parametrize("means", [(0, 2, 2), (2, 0, 2), (-0.6, 1.4, 3)])
+@pytest.mark.parametrize(
+    "means", [(0, 2, 2, 2), (2, 0, 2, 2), (2, 2, 0, 2), (-0.8, 1.2, 3, 3), (None, 0, 2, 2)]
+)
 def test_it_finds_the_member_or_the_mixture_that_is_right(noise, means):
     forecast = blend_of(noise, *means).predict(noise, ORIGINS)
     np.testing.assert_allclose(forecast.median[-1], 0, atol=0.2)
@@ -46,7 +49,7 @@ def test_it_finds_the_member_or_the_mixture_that_is_right(noise, means):
 
 @pytest.mark.parametrize("stride", [1, 5])
 def test_a_reading_moves_no_weight_until_the_moment_it_is_known(noise, stride):
-    model, origins = blend_of(noise, 0, 1, 2), ORIGINS[::stride]
+    model, origins = blend_of(noise, 0, 1, 1, 2), ORIGINS[::stride]
     for row, horizon in enumerate(HORIZONS):
         moment = origins[100] + horizon
         changed = replace(noise, values=noise.values + 9 * (np.arange(1500) == moment)[:, None])
@@ -56,7 +59,7 @@ def test_a_reading_moves_no_weight_until_the_moment_it_is_known(noise, stride):
 
 
 def test_it_starts_afresh_at_each_call(noise):
-    model = blend_of(noise, 2, 0, 2)
+    model = blend_of(noise, 2, 2, 0, 2)
     first = model.predict(noise, ORIGINS).median[0]
     np.testing.assert_allclose(model.predict(noise, ORIGINS[-1:]).median[0], first, atol=1e-5)
 
@@ -69,3 +72,12 @@ def test_it_runs_in_the_harness_and_passes_the_audit_with_its_members():
     )
     assert set(crps.index) == {*models, "persistence"}
     assert crps["blend"] < 1.03 * crps[list(MEMBERS)].min()
+
+
+def test_it_is_ranked_on_daily_data_which_its_pretrained_member_declines():
+    frame = river(length=160)
+    frame.index = pd.date_range("2024", periods=len(frame), freq="D")
+    models = ["blend", "gh-mdn-pretrained"]
+    results = wqbench.run(models, frame, protocol="quick", folds=1, horizons=[1], jobs=0)
+    status = results.leaderboard.set_index("model")["status"]
+    assert status[models].tolist() == ["ranked", "declined"]

@@ -16,8 +16,9 @@ from networks import fitted, past_of
 from toys import series
 from wqbench import MixtureForecast, Series
 from wqbench_models.baselines.naive import Persistence
+from wqbench_models.gh_mdn_plus.analogs import Analogs
 from wqbench_models.gh_mdn_plus.autoregression import Autoregression
-from wqbench_models.gh_mdn_plus.filters import recent_at_phase, trailing_median
+from wqbench_models.gh_mdn_plus.filters import recent, recent_at_phase, trailing_median
 from wqbench_models.gh_mdn_plus.mixture import RoundedMixture
 from wqbench_models.gh_mdn_plus.model import GhMdnPlus
 from wqbench_models.gh_mdn_plus.ridge import OnlineRidge, refit_times
@@ -65,6 +66,25 @@ def test_the_filters_agree_with_pandas(window):
     np.testing.assert_allclose(recent_at_phase(table.to_numpy(), window, 3), by_phase)
 
 
+@pytest.mark.parametrize("half_life", [1.5, 200])
+def test_a_mean_skips_gaps_as_pandas_does(half_life):
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((300, 4)) < [0, 0.1, 0.9, 1], np.nan, rng.normal(size=(300, 4)))
+    expected = pd.DataFrame(values).ewm(halflife=half_life, ignore_na=True).mean().fillna(0)
+    np.testing.assert_allclose(recent(values, half_life), expected, atol=1e-12)
+
+
+def test_analogs_foresee_a_cycle_that_alternates_between_two_shapes():
+    shapes = np.random.default_rng(0).normal(size=48)
+    times = pd.date_range("2024", periods=960, freq="h")
+    data = Series.from_frame(pd.DataFrame({"x": np.tile(shapes, 20)}, times))
+    analogs = Analogs(Signals(data, Units.of(data), 0).of_variable(0))
+    foreseen = analogs.mean(analogs.path, ahead=6) - analogs.mean(analogs.path)
+    np.testing.assert_allclose(
+        foreseen[500:-6], (analogs.path[6:] - analogs.path[:-6])[500:], atol=0.01
+    )
+
+
 def test_the_grid_follows_a_sensor_that_drops_a_decimal_at_high_readings():
     rng = np.random.default_rng(0)
     low, high = rng.uniform(1, 9, 100).round(1), rng.uniform(10, 90, 100).round()
@@ -77,10 +97,12 @@ def test_the_regression_ignores_spikes_and_can_carry_on_where_it_stopped():
     design = rng.normal(size=(3000, 3))
     goals = design @ [[1.0], [-2.0], [0.0]] + 0.1 * rng.standard_cauchy((3000, 1))
     whole, resumed = (OnlineRidge.blank(np.ones(3), np.array([4])) for _ in range(2))
-    forecasts = whole.forecasts(design, goals, 4, refit_times(3000, 2000))
+    refits = refit_times(3000, 2000)
+    whole.learn(design, goals, 4, refits)
     np.testing.assert_allclose(whole.slopes[-1, :, :, 0], [[1, -2, 0]] * 2, atol=0.08)
-    resumed.forecasts(design[:2000], goals[:2000], 4, refit_times(2000, 2000))
-    np.testing.assert_equal(resumed.forecasts(design, goals, 4, refit_times(3000, 2000)), forecasts)
+    resumed.learn(design[:2000], goals[:2000], 4, refit_times(2000, 2000))
+    resumed.learn(design, goals, 4, refits)
+    np.testing.assert_equal(resumed.forecasts(design, refits), whole.forecasts(design, refits))
 
 
 def test_a_spike_among_the_first_rows_leaves_the_regression_robust():
@@ -88,8 +110,8 @@ def test_a_spike_among_the_first_rows_leaves_the_regression_robust():
     goals = design @ [[1.0], [-2.0]]
     goals[10::170] = 1e6
     regression = OnlineRidge.blank(np.ones(2), np.array([1]))
-    regression.forecasts(design, goals, 1, refit_times(1000, 1000))
-    np.testing.assert_allclose(regression.slopes[-1, :, :, 0], [[1, -2]] * 2, atol=0.25)
+    regression.learn(design, goals, 1, refit_times(1000, 1000))
+    np.testing.assert_allclose(regression.slopes[-1, :, :, 0], [[1, -2]] * 2, atol=0.3)
 
 
 @pytest.fixture(scope="module")

@@ -30,6 +30,9 @@ class Model(ABC, Generic[T]):
     trained_on: ClassVar[tuple[str, ...]] = ()
     """The datasets and suites among that data, by name. A board that scores one says so."""
 
+    needs_every_stage: ClassVar[bool] = True
+    """If not, a model in `builds_on` that declines the data is None in `upstream`."""
+
     shared_by_copies: ClassVar[tuple[str, ...]] = ()
     """Attributes that copies share, such as a lock or a library's fitted model.
 

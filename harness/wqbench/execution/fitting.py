@@ -80,7 +80,9 @@ class Stage:
             yield from stage.models()
 
     def declines(self, training: Training) -> str | None:
-        return next(filter(None, (model.declines(training) for model in self.models())), None)
+        needed = self.upstream if self.model.needs_every_stage else ()
+        reasons = (stage.declines(training) for stage in needed)
+        return self.model.declines(training) or next(filter(None, reasons), None)
 
 
 def _keeps_state(model: Model[Any]) -> bool:
@@ -105,7 +107,12 @@ class Fitter:
                 importlib.import_module("torch")
         model = copy.deepcopy(stage.model)
         seed = derive_seed(self.training.seed, type(model).__name__)
-        upstream = tuple(self.fit(earlier) for earlier in stage.upstream)
+        upstream = tuple(
+            self.fit(earlier)
+            if model.needs_every_stage or not earlier.declines(self.training)
+            else None
+            for earlier in stage.upstream
+        )
         # A copy, so that a model which writes to its arrays cannot spoil the next one's.
         training = replace(copy.deepcopy(self.training), seed=seed, upstream=upstream)
         key = digest(stage.key, self.training_key)
@@ -133,7 +140,7 @@ class Fitter:
         self.reads[stage.key] = merged(reads, *self._upstream_reads(stage))
 
     def _upstream_reads(self, stage: Stage) -> list[Reads]:
-        return [self.reads[earlier.key] for earlier in stage.upstream]
+        return [self.reads.get(earlier.key, {}) for earlier in stage.upstream]
 
     def _keep(self, model: Model[Any], stage: Stage, key: str) -> None:
         if (state := model.state()) is None or not runs_as_keyed(stage.versions):

@@ -5,18 +5,22 @@ network that corrects it learns from errors as large as those it will meet.
 """
 
 from dataclasses import fields
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.signal import lfilter
 
 from wqbench import Arrays, Floats, Ints
-from wqbench_models.gh_mdn_plus.regressors import regressors
-from wqbench_models.gh_mdn_plus.ridge import OnlineRidge, refit_times
+from wqbench_models.gh_mdn_plus import regressors
+from wqbench_models.gh_mdn_plus.analogs import Analogs
+from wqbench_models.gh_mdn_plus.filters import fading_mean
+from wqbench_models.gh_mdn_plus.foresight import known_inputs
+from wqbench_models.gh_mdn_plus.prior import SlopePrior
+from wqbench_models.gh_mdn_plus.ridge import NO_PRIOR, OnlineRidge, refit_times
 from wqbench_models.gh_mdn_plus.signals import Signals
 
 BAND_STARTS = (2, 9)  # near, middle and far horizons each share one regression's sums
 TRIM_AT, TRIM_HALF_LIFE = 5, 500  # a term is cut at this many times its recent size
+TRIM_KNOWN_AT = 25  # a front or a downpour that is foreseen is no spike
 
 HEIGHT_PENALTY = 0.02  # light, as excursions give few rows
 TYPICAL_LOG_HEIGHT = 3  # centres the power law's terms
@@ -24,18 +28,52 @@ CORRECTION_STEPS = 3  # after these, the power law counts half as much against t
 HEIGHT_RATIOS = (0.2, 5)  # a reading further than this from the excursion's mean is an outlier
 
 
+class Design(NamedTuple):
+    """Terms (step, term) in units of the target's volatility, and each one's ridge penalty."""
+
+    terms: Floats
+    penalties: Floats
+
+    @classmethod
+    def of(cls, groups: regressors.Groups, target: Signals, trim_at: float = TRIM_AT) -> Self:
+        """Each term's spikes are cut off, so that a spike is not extrapolated."""
+        pairs = [(penalty, term) for penalty, group in groups for term in group]
+        terms = np.reshape([term for _, term in pairs], (-1, len(target.series)))
+        terms /= target.volatility
+        # The last part lets a term that has always been zero begin to move.
+        limit = fading_mean(np.abs(terms.T), TRIM_HALF_LIFE).T * trim_at + 1e-3
+        return cls(terms.clip(-limit, limit).T, np.array([penalty for penalty, _ in pairs]))
+
+    def beside(self, other: "Design") -> "Design":
+        if not len(other.penalties):
+            return self
+        return Design(*(np.hstack(both) for both in zip(self, other, strict=True)))
+
+
+class LinearForecast(NamedTuple):
+    """Each is shaped (step, horizon)."""
+
+    by_short_memory: Floats
+    by_long_memory: Floats
+    from_others: Floats
+    """The part of their mean that the other variables account for."""
+
+
 class Autoregression:
     """The regressions of every target, each of which remembers how far it has learned."""
 
-    def __init__(self, regressions: dict[str, OnlineRidge]) -> None:
-        self.regressions = regressions
+    def __init__(
+        self, regressions: dict[str, OnlineRidge], prior: SlopePrior | None = None
+    ) -> None:
+        self.regressions, self.prior = regressions, prior
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
+    def from_arrays(cls, arrays: Arrays, prior: SlopePrior | None) -> Self:
         names = {key.rpartition("/")[0] for key in arrays if key.endswith("/slopes")}
         parts = [field.name for field in fields(OnlineRidge)]
         return cls(
-            {name: OnlineRidge(*(arrays[f"{name}/{part}"] for part in parts)) for name in names}
+            {name: OnlineRidge(*(arrays[f"{name}/{part}"] for part in parts)) for name in names},
+            prior,
         )
 
     def to_arrays(self) -> Arrays:
@@ -45,24 +83,37 @@ class Autoregression:
             for part, values in vars(regression).items()
         }
 
-    def forecasts(self, signals: Signals, column: int, changes: Floats, horizons: Ints) -> Floats:
-        """Of `changes` (step, horizon), by a short and a long memory: (2, step, horizon)."""
-        volatility = signals.volatility[:, column, None]
-        terms, penalties = regressors(signals, column)
-        design = np.ascontiguousarray(_trimmed(terms / volatility.T).T)
-        goals = np.where(signals.age[:, column, None] == 0, changes / volatility, np.nan)
-        refits = _refits(signals)
+    def forecasts(
+        self, signals: Signals, column: int, analogs: Analogs, changes: Floats, horizons: Ints
+    ) -> LinearForecast:
+        """Of `changes` (step, horizon). With a prior, the regressions learn what it misses."""
+        target, refits, known = signals.of_variable(column), _refits(signals), known_inputs(signals)
+        own = Design.of(regressors.own_terms(target, analogs), target)
+        if self.prior:
+            start = own.terms @ self.prior.slopes(signals.series.names[column], horizons)
+            own = own._replace(penalties=0 * own.penalties)  # its precision takes their place
+        else:
+            start = np.zeros_like(changes)
+        common = own.beside(Design.of(regressors.terms_of_others(signals, column), target))
+        common = common._replace(terms=np.ascontiguousarray(common.terms))  # rows are read whole
+        goals = goals_of(target, changes) - start
 
-        forecasts, bands = [], np.digitize(horizons, BAND_STARTS)
+        forecasts, from_others, bands = [], [], np.digitize(horizons, BAND_STARTS)
         for band in np.unique(bands):
-            in_band = bands == band
+            band_horizons = horizons[bands == band]
+            foreseen = regressors.terms_known_ahead(known, band_horizons)
+            terms, penalties = common.beside(Design.of(foreseen, target, TRIM_KNOWN_AT))
             regression = self.regressions.setdefault(
-                f"{column}/{band}", OnlineRidge.blank(penalties, horizons[in_band])
+                f"{column}/{band}", OnlineRidge.blank(penalties, band_horizons)
             )
-            forecasts.append(
-                regression.forecasts(design, goals[:, in_band], horizons[in_band].max(), refits)
-            )
-        return np.concatenate(forecasts, axis=-1) * volatility
+            precision = self.prior.precision(band_horizons) if self.prior else NO_PRIOR
+            regression.learn(terms, goals[:, bands == band], band_horizons[-1], refits, precision)
+            forecasts.append(regression.forecasts(terms, refits))
+            from_others.append(regression.forecasts(terms, refits, len(own.penalties)).mean(axis=0))
+
+        volatility = target.volatility[:, None]
+        short, long = (np.concatenate(forecasts, axis=-1) + start) * volatility
+        return LinearForecast(short, long, np.hstack(from_others) * volatility)
 
     def excursion_height(self, signals: Signals, column: int) -> Floats:
         """How far above its median the target will be next, if its excursion goes on.
@@ -85,7 +136,9 @@ class Autoregression:
         regression = self.regressions.setdefault(
             f"{column}/height", OnlineRidge.blank(penalties, horizons=np.array([1]))
         )
-        by_memory = regression.forecasts(design, log_ratios[:, None], 1, _refits(signals))
+        refits = _refits(signals)
+        regression.learn(design, log_ratios[:, None], 1, refits)
+        by_memory = regression.forecasts(design, refits)
         log_correction = by_memory.mean(axis=0)[:, 0].clip(-1, 1)  # a factor of e at most
         return height * np.exp(log_correction)
 
@@ -95,10 +148,6 @@ def _refits(signals: Signals) -> list[int]:
     return [max(0, time - signals.first) for time in times]
 
 
-def _trimmed(terms: Floats) -> Floats:
-    """Terms (term, step) with their spikes cut off, so that a spike is not extrapolated."""
-    kept = 0.5 ** (1 / TRIM_HALF_LIFE)
-    weight_so_far = 1 - kept ** np.arange(1, terms.shape[1] + 1)
-    limit = lfilter([1 - kept], [1, -kept], np.abs(terms)) * (TRIM_AT / weight_so_far)
-    limit += 1e-3  # lets a term that has always been zero begin to move
-    return terms.clip(-limit, limit)
+def goals_of(target: Signals, changes: Floats) -> Floats:
+    """What the regressions learn: the changes from a fresh reading, in units of the volatility."""
+    return np.where(target.age[:, None] == 0, changes / target.volatility[:, None], np.nan)

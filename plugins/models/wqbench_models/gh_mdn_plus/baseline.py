@@ -6,6 +6,7 @@ Half-lives are in steps. The small numbers added to sizes keep a stuck sensor's 
 import numpy as np
 
 from wqbench import Floats, Ints
+from wqbench_models.gh_mdn_plus.analogs import Analogs
 from wqbench_models.gh_mdn_plus.autoregression import Autoregression
 from wqbench_models.gh_mdn_plus.filters import recent
 from wqbench_models.gh_mdn_plus.signals import Signals
@@ -14,6 +15,7 @@ FAST, MEDIUM, SLOW = 1.5, 12, 72  # half-lives of the sizes of one-step errors
 NOISE_SHARES = (0.3, 0.5, 0.2)  # of those three
 FLOOR_HALF_LIFE = 200  # a tenth of the size over this memory keeps a lull from shrinking them
 GROWTH_HALF_LIFE = 300
+LARGEST_ERROR = 4  # in units of the scale; one spike must not rule the averages of errors
 
 
 class Baseline:
@@ -25,6 +27,8 @@ class Baseline:
     by_long_memory: Floats
     expected: Floats
     """The forecast of `changes`: the mean of those two."""
+    from_others: Floats
+    """The part of it that the other variables account for."""
     errors: Floats
     """Its errors, which look ahead too."""
     excursion_height: Floats
@@ -39,6 +43,8 @@ class Baseline:
     """How many times the noise each horizon's errors have lately been."""
     scale: Floats
     """The size of error expected at each horizon, which is the network's unit."""
+    relative_errors: Floats
+    """The errors in that unit, with spikes cut off. They look ahead."""
 
     def __init__(
         self,
@@ -52,11 +58,11 @@ class Baseline:
         self.horizons = np.union1d(horizons, 1)
         self.series = signals.series.select([signals.series.names[column]])
         self.unit = signals.units.change[column]
+        self.analogs = Analogs(self.signals)
 
-        readings = self.series.ahead(tuple(self.horizons), staleness)[..., 0]
-        self.changes = readings / self.unit - self.signals.reading[:, None]
-        self.by_short_memory, self.by_long_memory = regressions.forecasts(
-            signals, column, self.changes, self.horizons
+        self.changes = signals.changes_ahead(column, self.horizons, staleness)
+        self.by_short_memory, self.by_long_memory, self.from_others = regressions.forecasts(
+            signals, column, self.analogs, self.changes, self.horizons
         )
         self.expected = (self.by_short_memory + self.by_long_memory) / 2
         self.errors = self.changes - self.expected
@@ -65,6 +71,7 @@ class Baseline:
         self._measure_noise()
         self._measure_growth()
         self.scale = self.noise[:, None] * self.growth
+        self.relative_errors = (self.errors / self.scale).clip(-LARGEST_ERROR, LARGEST_ERROR)
 
     def matured(self, errors: Floats) -> Floats:
         """Each error moved from its origin to the step at which it became known."""

@@ -11,7 +11,6 @@ from wqbench_models.gh_mdn_plus.examples import NetworkExamples
 from wqbench_models.gh_mdn_plus.network import Batch
 from wqbench_models.neural.segments import as_tensor
 
-BATCH_SIZE = 128
 MIRRORED_SHARE = 0.45
 IMPORTANCE_POWER = 0.4  # of a cell's scale
 MOST_IMPORTANCE = 10
@@ -33,28 +32,32 @@ def rows_of(batch: Batch, rows: torch.Tensor) -> Batch:
     return {name: values.index_select(0, rows) for name, values in batch.items()}
 
 
+def labelled(examples: NetworkExamples, horizons: Ints, picks: Ints, device: str) -> Batch:
+    """The inputs, each cell's label and importance, and how often each origin comes up a pass."""
+    importance = _importance(examples, picks)
+    # Events are rare and weigh much, so their origins come up more often, each time lighter.
+    repeats = (importance.max(axis=(1, 2)) // IMPORTANCE_PER_REPEAT).clip(1, MOST_REPEATS)
+    return tensors(examples, horizons, picks, device) | {
+        "labels_signed": as_tensor(np.nan_to_num(examples.labels), device),
+        "importance": as_tensor(importance / np.sqrt(repeats)[:, None, None], device),
+        "repeats": torch.tensor(repeats * importance.any(axis=(1, 2)), dtype=torch.long),
+    }
+
+
 class Batches:
     """Shuffled origins that have a label. Some are upside down, with an `orientation` of -1.
 
     The network then learns a rule for rises from falls too, and can still tell them apart.
     """
 
-    def __init__(self, examples: NetworkExamples, horizons: Ints, picks: Ints, device: str) -> None:
-        importance = _importance(examples, picks)
-        # Events are rare and weigh much, so their origins come up more often, each time lighter.
-        repeats = importance.max(axis=(1, 2)) // IMPORTANCE_PER_REPEAT
-        repeats = repeats.clip(1, MOST_REPEATS).astype(int)
-        labelled = np.flatnonzero(importance.any(axis=(1, 2)))
-        self.rows = torch.tensor(labelled.repeat(repeats[labelled]), device=device)
-        self.all = tensors(examples, horizons, picks, device) | {
-            "labels_signed": as_tensor(np.nan_to_num(examples.labels), device),
-            "importance": as_tensor(importance / np.sqrt(repeats)[:, None, None], device),
-        }
+    def __init__(self, examples: Batch, size: int) -> None:
+        self.all, self.size = dict(examples), size
+        self.rows = torch.repeat_interleave(self.all.pop("repeats")).to(examples["grid"].device)
 
     def __iter__(self) -> Iterator[Batch]:
-        in_full_batches = max(1, len(self.rows) // BATCH_SIZE) * BATCH_SIZE
+        in_full_batches = max(1, len(self.rows) // self.size) * self.size
         shuffled = self.rows[torch.randperm(len(self.rows))[:in_full_batches]]
-        for rows in shuffled.split(BATCH_SIZE):
+        for rows in shuffled.split(self.size):
             batch = rows_of(self.all, rows)
             orientation = batch["orientation"]
             orientation.masked_fill_(torch.rand_like(orientation) < MIRRORED_SHARE, -1)

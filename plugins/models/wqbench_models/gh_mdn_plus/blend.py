@@ -10,18 +10,20 @@ from wqbench import Floats, Forecast, Forecaster, Ints, Past, QuantileForecast, 
 from wqbench_models.gh_mdn_plus.rounding import as_readings
 from wqbench_models.quantiles import LEVELS
 
-MEMBERS = ("gh-mdn-plus", "xgboost", "ar-garch")
+MEMBERS = ("gh-mdn-pretrained", "gh-mdn-plus", "xgboost", "ar-garch")
 # Each recipe is a set of the members' shares. `PRIOR` is their weights before any loss is known.
 RECIPES = np.array(
     [
-        [1.0, 0.0, 0.0],
-        [0.7, 0.3, 0.0],
-        [0.7, 0.0, 0.3],
-        [0.4, 0.4, 0.2],
-        [0.0, 1.0, 0.0],
+        [1.0, 0.0, 0.0, 0.0],
+        [0.6, 0.4, 0.0, 0.0],
+        [0.0, 1.0, 0.0, 0.0],
+        [0.55, 0.2, 0.25, 0.0],
+        [0.55, 0.2, 0.0, 0.25],
+        [0.2, 0.2, 0.4, 0.2],
+        [0.0, 0.0, 1.0, 0.0],
     ]
 )
-PRIOR = np.array([0.3, 0.4, 0.1, 0.18, 0.02])
+PRIOR = np.array([0.3, 0.25, 0.04, 0.27, 0.05, 0.08, 0.01])
 LEARNING_RATE = 0.7  # the log weight that a recipe loses per standard error of regret
 JUDGED_LEVELS = slice(2, -1, 2)  # every other level is enough to compare recipes
 
@@ -35,27 +37,32 @@ class Blend(Forecaster):
     """
 
     cost = 0.5
+    needs_every_stage = False
 
     def builds_on(self) -> Sequence[str]:
         return MEMBERS
 
     def fit(self, past: Past) -> None:
-        self.members, self.targets, self.horizons = past.upstream, past.targets, past.horizons
-        self.staleness = past.staleness
+        self.targets, self.horizons, self.staleness = past.targets, past.horizons, past.staleness
+        self.members = dict(zip(MEMBERS, past.upstream, strict=True))
+        self.recipes = RECIPES
+        if self.members["gh-mdn-pretrained"] is None:  # it declined, and gh-mdn-plus stands in
+            del self.members["gh-mdn-pretrained"]
+            self.recipes = np.column_stack([RECIPES[:, :2].sum(axis=1), RECIPES[:, 2:]])
 
     def predict(self, history: Series, origins: Ints) -> Forecast:
         targets = history.select(self.targets)
         quantiles = np.stack(
-            [_quantiles(member.predict(history, origins)) for member in self.members]
+            [_quantiles(member.predict(history, origins)) for member in self.members.values()]
         )
         truth = targets.ahead(self.horizons, self.staleness)[origins]
-        blends = np.tensordot(RECIPES, quantiles[..., JUDGED_LEVELS], 1)
+        blends = np.tensordot(self.recipes, quantiles[..., JUDGED_LEVELS], 1)
         losses = np.stack(
             [_pinball(as_readings(each, targets, origins), truth) for each in blends], axis=-1
         )
-        weights = _recipe_weights(losses, origins, self.horizons) @ RECIPES
+        weights = _recipe_weights(losses, origins, self.horizons) @ self.recipes
         values = np.einsum("ohtm,mohtl->ohtl", weights, quantiles)
-        diagnostics = {f"weight_{name}": weights[..., n] for n, name in enumerate(MEMBERS)}
+        diagnostics = {f"weight_{name}": weights[..., n] for n, name in enumerate(self.members)}
         readings = as_readings(values, targets, origins)
         return QuantileForecast(LEVELS, readings, diagnostics=diagnostics)
 

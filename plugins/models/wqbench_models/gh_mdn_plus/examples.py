@@ -17,6 +17,7 @@ from wqbench_models.gh_mdn_plus.features import (
     station_features,
     target_features,
 )
+from wqbench_models.gh_mdn_plus.foresight import known_inputs
 from wqbench_models.gh_mdn_plus.rounding import sensor_grid
 from wqbench_models.gh_mdn_plus.signals import Signals
 from wqbench_models.neural.inputs import squash
@@ -73,7 +74,7 @@ def _of_one_target(
         table: {name: values[origins] for name, values in features.items()}
         for table, features in by_step.items()
     }
-    tables |= _tables("horizon", horizon_features(cells, means, scales))
+    tables |= _tables("horizon", horizon_features(cells, means, scales, known_inputs(signals)))
     inputs = {table: squash(_side_by_side(features)) for table, features in tables.items()}
     inputs |= {
         "mean_anchors_signed": _side_by_side(means),

@@ -1,17 +1,36 @@
 """Filters along the first axis. Row t of a result never depends on a later row."""
 
 import numpy as np
-import pandas as pd
 from scipy.ndimage import median_filter
+from scipy.signal import lfilter
 
 from wqbench import Floats
 
 
+def fading_mean(values: Floats, half_life: float) -> Floats:
+    """The exponentially weighted mean of values without gaps."""
+    kept = 0.5 ** (1 / half_life)
+    numerator, denominator = (np.array(part, values.dtype) for part in ([1 - kept], [1, -kept]))
+    means = lfilter(numerator, denominator, values, axis=0)
+    # The first steps' weights do not yet sum to 1. After 54 half-lives a double cannot tell.
+    start = means[: int(54 * half_life)].T
+    start /= 1 - kept ** np.arange(1, start.shape[-1] + 1)
+    return means
+
+
 def recent(values: Floats, half_life: float) -> Floats:
     """The exponentially weighted mean. Gaps stop its clock, and it is 0 before any value."""
-    table = pd.DataFrame(values.reshape(len(values), -1), copy=False)
-    means = table.ewm(halflife=half_life, ignore_na=True).mean().fillna(0)
-    return means.to_numpy().reshape(values.shape)
+    known = ~np.isnan(values)
+    if known.all():
+        return fading_mean(values, half_life)
+    # Each column's values are moved up to close its gaps, below a row for "no value yet".
+    table, known = values.reshape(len(values), -1), known.reshape(len(values), -1)
+    counts = known.cumsum(axis=0)
+    places = counts + (len(table) + 1) * np.arange(table.shape[1])
+    closed = np.zeros((table.shape[1], len(table) + 1))
+    closed.put(places[known], table[known])
+    closed[:, 1:] = fading_mean(closed[:, 1:].T, half_life).T
+    return closed.take(places).reshape(values.shape)
 
 
 def recent_at_phase(values: Floats, cycle: int, half_life: float) -> Floats:

@@ -1,120 +1,33 @@
 """GH-MDN's idea of a baseline, a mixture of its errors and an event gate, learned end to end."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 
-import numpy as np
-import torch
 from pydantic import PositiveFloat, PositiveInt
 
-from wqbench import Arrays, Floats, Forecast, Forecaster, Ints, Past, QuantileForecast, Series
-from wqbench_models.gh_mdn_plus.autoregression import Autoregression
-from wqbench_models.gh_mdn_plus.baseline import Baseline
-from wqbench_models.gh_mdn_plus.batches import BATCH_SIZE, Batches, rows_of, tensors
-from wqbench_models.gh_mdn_plus.examples import NetworkExamples, examples_at
-from wqbench_models.gh_mdn_plus.network import Batch, GatedMixture
-from wqbench_models.gh_mdn_plus.rounding import as_readings
-from wqbench_models.gh_mdn_plus.screening import Screen
-from wqbench_models.gh_mdn_plus.signals import Signals, Units
-from wqbench_models.neural.segments import as_tensor
-from wqbench_models.neural.state import load_weights, weights_of
+from wqbench_models.gh_mdn_plus.batches import Batches
+from wqbench_models.gh_mdn_plus.forecaster import GatedForecaster
+from wqbench_models.gh_mdn_plus.network import Batch, GatedMixture, Layout
 from wqbench_models.neural.training import OneCycle, negative_elbo, train
-from wqbench_models.quantiles import LEVELS
 
-HORIZONS_PER_ORIGIN = 3  # in training
 WEIGHT_DECAY = 0.6  # strong, as overfitting limits accuracy more than size does
-CELLS_PER_CALL = 4096
-WARM_UP_STEPS, WARM_UP_DAYS = 2500, 40  # the filters have all but forgotten what is older than both
 
 
 @dataclass
-class GhMdnPlus(Forecaster):
+class GhMdnPlus(GatedForecaster):
     """Training makes `epochs` passes over the origins, or `max_steps` batches if that is fewer."""
 
     width: PositiveInt = 96
     epochs: PositiveFloat = 8
-    max_steps: PositiveInt = 500
+    max_steps: PositiveInt = 350
     rate: PositiveFloat = 0.01
 
     cost = 2.5
 
-    def fit(self, past: Past) -> None:
-        self._prepare(past)
-        origins = np.arange(len(past.trainable))
-        # Neighbouring origins are much alike, so they can share out a long list of horizons.
-        draws = np.random.default_rng(past.seed).random((len(origins), len(self.horizons)))
-        picks = np.sort(draws.argsort()[:, :HORIZONS_PER_ORIGIN])
-        self.regressions = Autoregression({})
-        examples = self.examples(
-            self.screen.apply(past.trainable), origins, picks, self.regressions
-        )
-        batches = Batches(examples, self.horizons, picks, self.device)
-        self._build(batches.all)
-        steps = min(round(self.epochs * len(batches.rows) / BATCH_SIZE), self.max_steps)
+    def new_network(self, example: Batch) -> GatedMixture:
+        layout = Layout(self.width, cell_width=48, blocks=1, trunk_dropout=0.3, horizon_dropout=0.1)
+        return GatedMixture(example, layout)
+
+    def train_network(self, batches: Batches, effort: float) -> None:
+        steps = min(round(self.epochs * len(batches.rows) / batches.size), self.max_steps)
         schedule = OneCycle(self.rate, steps, weight_decay=WEIGHT_DECAY)
-        train(self.network, negative_elbo(self.network.model), batches, schedule, past.effort)
-
-    def predict(self, history: Series, origins: Ints) -> Forecast:
-        history = self.screen.apply(history)
-        picks = np.tile(np.arange(len(self.horizons)), (len(origins), 1))
-        # The regressions go on learning, on a copy, so that one call does not change the next.
-        examples = self.examples(history, origins, picks, deepcopy(self.regressions))
-        errors, gate, multiplier = self._run(tensors(examples, self.horizons, picks, self.device))
-        values = examples.scale[..., None] * errors
-        values += examples.base[..., None]
-        readings = as_readings(values, history.select(self.targets), origins)
-        diagnostics = {"event_probability": gate[..., 0], "multiplier": multiplier[..., 0]}
-        return QuantileForecast(LEVELS, readings, diagnostics=diagnostics)
-
-    def state(self) -> Arrays:
-        return weights_of(self.network) | self.regressions.to_arrays()
-
-    def restore(self, past: Past, state: Arrays) -> None:
-        self._prepare(past)
-        # One example is enough to give the network its shape.
-        origins, picks = np.array([0]), np.array([[0]])
-        example = self.examples(past.series.head(2), origins, picks, Autoregression({}))
-        self._build(tensors(example, self.horizons, picks, self.device))
-        load_weights(self.network, state)
-        self.regressions = Autoregression.from_arrays(state)
-
-    def examples(
-        self, series: Series, origins: Ints, picks: Ints, regressions: Autoregression
-    ) -> NetworkExamples:
-        """What the network is given at each origin, for the horizons at the positions `picks`."""
-        # The regressions have learned from the whole training span, and the filters forget it.
-        warm_up = max(WARM_UP_STEPS, WARM_UP_DAYS * series.cycle)
-        first = max(0, min(origins[0], self.units.training_steps - 1) - warm_up)
-        signals = Signals(series, self.units, first)
-        baselines = (
-            Baseline(signals, column, self.horizons, regressions, self.staleness)
-            for column in series.positions(self.targets)
-        )
-        return examples_at(signals, baselines, origins - first, self.horizons[picks])
-
-    def _prepare(self, past: Past) -> None:
-        self.targets, self.horizons = past.targets, np.array(past.horizons)
-        self.staleness, self.device = past.staleness, past.device
-        self.screen = Screen.of(past.trainable)
-        self.units = Units.of(self.screen.apply(past.trainable))
-
-    def _build(self, example: Batch) -> None:
-        self.network = GatedMixture(example, len(self.horizons), self.width).to(self.device)
-
-    @torch.no_grad()
-    def _run(self, inputs: Batch) -> list[Floats]:
-        """The error's quantiles, the gate and the multiplier: (origin, horizon, target, ...)."""
-        count, horizons, targets = inputs["grid"].shape
-        levels = as_tensor(LEVELS, self.device)
-        per_call = max(1, CELLS_PER_CALL // (horizons * targets))
-        # Calls of one size round alike, so a forecast does not depend on what else is asked for.
-        padding = -count % per_call
-        rows = torch.arange(count + padding, device=self.device).clamp(max=count - 1)
-        calls = (self.network(rows_of(inputs, chunk)) for chunk in rows.split(per_call))
-        parts = [
-            (out.error.quantiles(levels), out.event_probability, out.multiplier) for out in calls
-        ]
-        return [
-            torch.cat(part).view(len(rows), horizons, targets, -1)[:count].cpu().numpy()
-            for part in zip(*parts, strict=True)
-        ]
+        train(self.network, negative_elbo(self.network.model), batches, schedule, effort)

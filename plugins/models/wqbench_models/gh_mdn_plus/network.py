@@ -10,13 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from wqbench_models.gh_mdn_plus.mixture import RoundedMixture
-from wqbench_models.neural.layers import drop
+from wqbench_models.neural.layers import drop, half_precision
 
 Batch = dict[str, Tensor]
 
-CELL_WIDTH = 48  # of the layers that run once per cell, and so take most of the time
-# Other variables tell the least and overfit the most.
-STATION_DROPOUT, TRUNK_DROPOUT, HORIZON_DROPOUT = 0.65, 0.3, 0.1
+STATION_DROPOUT = 0.65  # other variables tell the least and overfit the most
+LARGE_BATCH = 512  # origins from which bfloat16 saves time
 
 CALM, EVENT = 3, 2  # components
 COMPONENTS = CALM + EVENT
@@ -33,6 +32,16 @@ LEAST_SCALE, LEAST_GRID_SHARE = 0.01, 0.15
 LIKELIHOOD_WEIGHT, SHRINKAGE_WEIGHT = 0.4, 0.1  # against 1 for the CRPS
 
 
+class Layout(NamedTuple):
+    """The layers' sizes and dropout. Those that run once per cell take most of the time."""
+
+    width: int
+    cell_width: int
+    blocks: int
+    trunk_dropout: float
+    horizon_dropout: float
+
+
 class Output(NamedTuple):
     """Each has a value per cell. `departure` is how far the means leave the baseline."""
 
@@ -42,26 +51,48 @@ class Output(NamedTuple):
     departure: Tensor
 
 
+class StationLayers(nn.Module):
+    """What holds at one station only: how each variable bears on each target, and cells' biases.
+
+    They start at zero, so adding them to a trained network changes nothing.
+    """
+
+    def __init__(self, example: Batch, horizons: int, layout: Layout) -> None:
+        super().__init__()
+        targets, features = example["grid"].shape[-1], _features(example, "station").shape[-1]
+        self.from_variables = nn.Parameter(torch.zeros(features + 2, targets * layout.width))
+        self.cell_bias = nn.Parameter(torch.zeros(horizons, targets * layout.cell_width))
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """What they add to the trunk's first layer and to the cells'."""
+        features, orientation = _features(batch, "station"), batch["orientation"][:, None]
+        if self.training:
+            features = drop(features, STATION_DROPOUT)
+        inputs = torch.cat([features, orientation, torch.ones_like(orientation)], dim=1)
+        biases = self.cell_bias.index_select(0, batch["picks"].flatten())
+        return inputs @ self.from_variables, biases
+
+
 class GatedMixture(nn.Module):
-    """One set of layers for all targets and horizons, which differ by their biases.
+    """One set of layers for any target and horizon, to which a station can add its own.
 
     With the gate's probability the error comes from the event components, whose shifts and
     scales are stretched by the multiplier. No event is labelled: both are learned from errors.
     """
 
-    def __init__(self, example: Batch, horizons: int, width: int) -> None:
+    def __init__(self, example: Batch, layout: Layout) -> None:
         super().__init__()
-        targets, mean_anchors = example["mean_anchors_signed"].shape[-2:]
+        self.layout, (width, cell_width, blocks, *_) = layout, layout
+        mean_anchors = example["mean_anchors_signed"].shape[-1]
         scale_anchors = example["scale_anchors"].shape[-1]
+        self.station: StationLayers | None = None
         self.from_target = nn.Linear(_features(example, "target").shape[-1], width)
-        self.from_station = nn.Linear(_features(example, "station").shape[-1], targets * width)
-        self.from_orientation = nn.Parameter(0.1 * torch.randn(targets * width))
-        self.trunk = nn.Linear(width, CELL_WIDTH)
+        self.from_orientation = nn.Parameter(0.1 * torch.randn(width))
+        self.trunk = nn.Linear(width, cell_width)
         self.from_horizon = nn.Linear(
-            _features(example, "horizon").shape[-1], CELL_WIDTH, bias=False
+            _features(example, "horizon").shape[-1], cell_width, bias=False
         )
-        self.cell_bias = nn.Parameter(torch.zeros(horizons, targets * CELL_WIDTH))
-        self.residual = nn.Linear(CELL_WIDTH, CELL_WIDTH)
+        self.blocks = nn.ModuleList(nn.Linear(cell_width, cell_width) for _ in range(blocks))
         self.output_sizes = {
             "calm_logits": CALM,
             "event_logits": EVENT,
@@ -72,11 +103,13 @@ class GatedMixture(nn.Module):
             "gate_logit": 1,
             "log_gain": 1,
         }
-        self.head = nn.Linear(CELL_WIDTH, sum(self.output_sizes.values()))
-        with torch.no_grad():  # training starts near the baseline, deaf to other variables
-            self.from_station.weight.zero_()
+        self.head = nn.Linear(cell_width, sum(self.output_sizes.values()))
+        with torch.no_grad():  # training starts near the baseline
             self.head.weight.mul_(0.1)
             self.head.bias.zero_()
+
+    def add_station(self, example: Batch, horizons: int) -> None:
+        self.station = StationLayers(example, horizons, self.layout)
 
     def model(self, batch: Batch) -> None:
         """The Pyro model: a likelihood, tempered, and factors for the CRPS and for shrinkage."""
@@ -123,14 +156,22 @@ class GatedMixture(nn.Module):
 
     def _hidden(self, batch: Batch) -> Tensor:
         """A trunk for each origin and target, then smaller layers for each cell: (cell, unit)."""
-        target = self.from_target(_features(batch, "target"))
-        station = self.from_station(self._drop(_features(batch, "station"), STATION_DROPOUT))
-        station = station.addcmul(batch["orientation"][:, None], self.from_orientation)
-        trunk = self.trunk(self._drop((target + station.view_as(target)).relu(), TRUNK_DROPOUT))
-        horizon = self.from_horizon(self._drop(_features(batch, "horizon"), HORIZON_DROPOUT))
-        bias = self.cell_bias.index_select(0, batch["picks"].flatten()).view_as(horizon)
-        hidden = (trunk[:, None] + horizon + bias).relu().flatten(0, 2)
-        return hidden + self.residual(hidden).relu()
+        with half_precision(self.training and len(batch["grid"]) >= LARGE_BATCH):
+            target = self.from_target(_features(batch, "target"))
+            target = target + (batch["orientation"][:, None, None] * self.from_orientation).to(
+                target
+            )
+            horizon = self._drop(_features(batch, "horizon"), self.layout.horizon_dropout)
+            horizon = self.from_horizon(horizon)
+            if self.station:
+                for_target, for_horizon = self.station(batch)
+                target = target + for_target.view_as(target)
+                horizon = horizon + for_horizon.view_as(horizon)
+            trunk = self.trunk(self._drop(target.relu(), self.layout.trunk_dropout))
+            hidden = (trunk[:, None] + horizon).relu().flatten(0, 2)
+            for block in self.blocks:
+                hidden = hidden + block(hidden).relu()
+        return hidden.float()
 
     def _drop(self, values: Tensor, rate: float) -> Tensor:
         return drop(values, rate) if self.training else values

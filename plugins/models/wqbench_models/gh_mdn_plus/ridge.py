@@ -8,16 +8,19 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from wqbench import Floats, Ints
 
 HALF_LIVES = np.array([300, 4000])  # in rows: a short memory and a long one
-STRENGTHS = np.array([40.0, 8.0])  # of each memory's penalty, in rows per step of horizon
+STRENGTHS = np.array([60.0, 8.0])  # of each memory's penalty, in rows per step of horizon
 MISS_HALF_LIFE = 200  # in rows
 SPIKE = 5  # times the usual miss: a larger one counts as that, in setting the usual miss
 
-SHORTEST_BLOCK, FORECASTING_BLOCK, TRAINING_BLOCK = 24, 48, 168  # steps between refits
-STEPS_SEEN_PER_BLOCK_STEP = 25  # so a block adds 4% to what is known
+NO_PRIOR = np.zeros((0, 0))
+
+SHORTEST_BLOCK, FORECASTING_BLOCK, TRAINING_BLOCK = 24, 72, 336  # steps between refits
+STEPS_SEEN_PER_BLOCK_STEP = 8  # so a block adds an eighth to what is known
 
 
 def refit_times(steps: int, training_steps: int) -> list[int]:
@@ -58,31 +61,47 @@ class OnlineRidge:
             usual_miss=np.zeros(1),
         )
 
-    def forecasts(self, design: Floats, goals: Floats, longest: int, refits: list[int]) -> Floats:
-        """Each memory's forecast of `goals` (step, horizon), which mature in `longest` steps."""
+    def learn(
+        self,
+        design: Floats,
+        goals: Floats,
+        longest: int,
+        refits: list[int],
+        precision: Floats = NO_PRIOR,
+    ) -> None:
+        """Add the slopes of each new block, from `goals` (step, horizon) that had matured by then.
+
+        They mature in `longest` steps. `precision` is a further penalty on the first terms.
+        """
         by_block, known = list(self.slopes), np.isfinite(goals).sum(axis=1)
         matured = np.maximum(0, np.array(refits[len(by_block) - 1 : -1]) - longest + 1)
         for first, end in pairwise(matured):
-            rows, latest = first + np.flatnonzero(known[first:end]), by_block[-1]
-            by_block.append(self._learn(latest, design[rows], goals[rows]) if len(rows) else latest)
+            rows, slopes = first + np.flatnonzero(known[first:end]), by_block[-1]
+            if len(rows):
+                self._add(slopes, design[rows], goals[rows])
+                slopes = self._solve(precision)
+            by_block.append(slopes)
         self.slopes = np.array(by_block)
-        blocks = zip(pairwise(refits), by_block, strict=False)
+
+    def forecasts(self, design: Floats, refits: list[int], first_term: int = 0) -> Floats:
+        """By the terms from `first_term` on, with each block's slopes: (memory, step, horizon)."""
+        blocks = zip(pairwise(refits), self.slopes[:, :, first_term:], strict=False)
         return np.concatenate(
-            [design[start:end] @ slopes for (start, end), slopes in blocks], axis=1
+            [design[start:end, first_term:] @ slopes for (start, end), slopes in blocks], axis=1
         )
 
-    def _learn(self, slopes: Floats, design: Floats, goals: Floats) -> Floats:
-        """The slopes after more rows. A goal that is NaN counts as having been forecast exactly."""
-        expected = design @ slopes.mean(axis=0)
+    def _add(self, slopes: Floats, design: Floats, goals: Floats) -> None:
+        """Add rows to the sums. A goal that is NaN counts as having been forecast exactly."""
+        expected = design @ slopes.sum(axis=0) / len(slopes)
         goals = np.where(np.isnan(goals), expected, goals)
-        misses, sizes = np.abs([goals - expected, goals]).mean(axis=2)
+        misses, sizes = np.abs([goals - expected, goals]).sum(axis=2) / goals.shape[1]
         weights = self._huber_weights(misses)
         kept = 0.5 ** (len(goals) / HALF_LIVES)
-        products = (design.T * weights) @ np.hstack([design, goals])
+        rows = np.hstack([design, goals]) * np.sqrt(weights)[:, None]
+        self.products *= kept[:, None, None]
+        self.products += (rows.T @ rows)[: design.shape[1]]
         totals = weights.sum(), weights @ misses**2, weights @ sizes**2
-        self.products = self.products * kept[:, None, None] + products
         self.totals = self.totals * kept[:, None] + totals
-        return self._solve()
 
     def _huber_weights(self, misses: Floats) -> Floats:
         usual = self.usual_miss
@@ -92,12 +111,18 @@ class OnlineRidge:
         self.usual_miss = latest + 0.5 ** (len(misses) / MISS_HALF_LIFE) * (usual - latest)
         return 1 / np.maximum(misses / (self.usual_miss + 1e-3), 1)
 
-    def _solve(self) -> Floats:
+    def _solve(self, precision: Floats) -> Floats:
         """A penalty grows with its term's size, and with the share of variance left unexplained."""
-        count, squared_misses, squared_goals = self.totals.T[..., None] + 1e-9
-        terms = self.products.shape[1]
-        gram, cross = self.products[..., :terms].copy(), self.products[..., terms:]
-        diagonal = np.einsum("mii->mi", gram)  # a view, so adding to it changes `gram`
-        unexplained = np.minimum(squared_misses / squared_goals, 1)
-        diagonal += self.penalties * unexplained * (diagonal / count + 1e-3) + 1e-6
-        return np.linalg.solve(gram, cross)
+        slopes, terms, with_prior = [], self.products.shape[1], slice(len(precision))
+        for products, penalties, totals in zip(
+            self.products, self.penalties, self.totals + 1e-9, strict=True
+        ):
+            count, squared_misses, squared_goals = totals
+            gram, cross = products[:, :terms].copy(), products[:, terms:]
+            unexplained = min(squared_misses / squared_goals, 1)
+            # The last part keeps the matrix positive definite in spite of rounding.
+            sizes = gram.diagonal() / count + 1e-3
+            gram.flat[:: terms + 1] += (penalties * unexplained + 1e-6) * sizes
+            gram[with_prior, with_prior] += precision * (squared_misses / count + 0.01)
+            slopes.append(dposv(gram.T, cross, lower=True, overwrite_a=True)[1])
+        return np.array(slopes)

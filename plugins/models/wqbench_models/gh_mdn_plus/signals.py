@@ -50,6 +50,8 @@ class Signals:
     """Its one-step change. A jump across a long gap says nothing of the next hours, so it is 0."""
     level: Floats
     """The sum of those changes."""
+    swing: Floats
+    """The level's height above its median of the last day, without spikes."""
     recent_profile: Floats
     """The daily cycle of the last day or two."""
     usual_profile: Floats
@@ -108,6 +110,12 @@ class Signals:
         others = [other for other in range(len(self.series.names)) if other != column]
         return others[:MOST_COMPANIONS]
 
+    def changes_ahead(self, column: int, horizons: Ints, staleness: int) -> Floats:
+        """What is to be forecast, shaped (step, horizon). It looks ahead."""
+        target = self.series.select([self.series.names[column]])
+        readings = target.ahead(tuple(horizons), staleness)[..., 0]
+        return readings / self.units.change[column] - self.reading[:, column, None]
+
     def without_spikes(self, changes: Floats) -> Floats:
         limit = SPIKE * self.slow_volatility
         return changes.clip(-limit, limit)
@@ -129,6 +137,7 @@ class Signals:
         swing = np.where(self.age > 0, np.nan, -self._to_median(self.level, days=1))
         limit = WIDEST_SWING * recent(np.abs(swing), SLOW) + 0.05
         swing = swing.clip(-limit, limit)
+        self.swing = np.nan_to_num(swing)
         self.recent_profile = recent_at_phase(swing, self.cycle, RECENT_DAYS)
         self.usual_profile = recent_at_phase(swing, self.cycle, USUAL_DAYS)
         self.deseasonalised = self.level - lagged(self.usual_profile, self.cycle)

@@ -1,0 +1,67 @@
+"""The pretrained forecaster."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import FilePath, NonNegativeInt, PositiveFloat
+
+from wqbench import Ints, Past
+from wqbench_models.gh_mdn_plus.batches import Batches
+from wqbench_models.gh_mdn_plus.forecaster import GatedForecaster
+from wqbench_models.gh_mdn_plus.network import Batch, GatedMixture
+from wqbench_models.gh_mdn_plus.prior import SlopePrior
+from wqbench_models.gh_mdn_pretrained.weights import LAYOUT, SHIPPED, Weights
+from wqbench_models.neural.state import load_weights
+from wqbench_models.neural.training import OneCycle, negative_elbo, train
+
+STEP = pd.Timedelta(hours=1)
+MOST_ORIGINS = 5000
+STATION_RATE_FACTOR = 3  # the station's own layers start from nothing, so they learn faster
+
+
+@dataclass
+class GhMdnPretrained(GatedForecaster):
+    """It adapts by one pass over the station's past, of at most `max_steps` batches.
+
+    `weights` is a file from benchmarks/pretrain.py, to use instead of the one that is shipped.
+    """
+
+    max_steps: NonNegativeInt = 40
+    rate: PositiveFloat = 0.0005
+    weights: FilePath | None = None
+
+    cost = 1.0
+    pretrained = True
+    trained_on = ("stations-dev",)
+
+    def __post_init__(self) -> None:
+        # Attributes are part of the cache key, so other weights give other fits.
+        self.weights_hash = hashlib.sha256(self._file.read_bytes()).hexdigest()
+
+    def declines(self, past: Past) -> str | None:
+        if past.series.step == STEP:
+            return None
+        return "Its weights are for hourly steps. Use gh-mdn-plus, or --step 1h on finer data."
+
+    def prior(self) -> SlopePrior:
+        return Weights.read(self._file).prior
+
+    def new_network(self, example: Batch) -> GatedMixture:
+        network = GatedMixture(example, LAYOUT)
+        load_weights(network, Weights.read(self._file).network)
+        return network
+
+    def training_origins(self, steps: int) -> Ints:
+        return np.linspace(0, steps - 1, min(steps, MOST_ORIGINS)).astype(int)
+
+    def train_network(self, batches: Batches, effort: float) -> None:
+        schedule = OneCycle(self.rate, min(len(batches.rows) // batches.size, self.max_steps))
+        loss, factors = negative_elbo(self.network.model), {"station": STATION_RATE_FACTOR}
+        train(self.network, loss, batches, schedule, effort, factors)
+
+    @property
+    def _file(self) -> Path:
+        return Path(self.weights or SHIPPED)
