@@ -119,7 +119,9 @@ def test_other_targets_are_scored_as_without_a_window():
 )
 def test_windows_are_given_in_hours_days_or_steps(step, within, cells):
     data = replace(series(), step=pd.Timedelta(step.replace("d", "D")))
-    assert task(data, within=within).cells[-2:] == [(f"{OXYGEN}_{n}", h) for n, h in cells]
+    backtest = task(data, within=within)
+    assert backtest.cells[-2:] == [(f"{OXYGEN}_{n}", h) for n, h in cells]
+    assert any("misses shorter dips" in note for note in backtest.notes) == (step != "1h")
 
 
 @pytest.mark.parametrize(
@@ -297,6 +299,7 @@ def test_stations_are_pooled_and_one_may_lack_the_variable():
     each = row["forecasts"] / 2
     by_frequency = sum(events * (1 - events / each) for events in (62, 31))
     assert row["brier_skill"] == pytest.approx(1 - (91 + 4) / by_frequency)
+    assert "windows tested at 2 stations" in alert_answers(results)[0].remark
 
 
 def test_a_threshold_that_is_never_passed_earns_no_praise():

@@ -76,7 +76,7 @@ def _answer(results: RunResults, heading: str, rows: pd.DataFrame | None) -> Ale
         why = "Nothing could be scored: no window has readings enough, or no model ran."
         return AlertAnswer(heading, [why], pd.DataFrame())
     best, reference = rows.iloc[0], results.record["reference"]
-    where = f" at {count(best['stations'], 'station')}" if results.across_stations else ""
+    where = f" at {count(int(best['stations']), 'station')}" if results.across_stations else ""
     if 0 < best["frequency"] < 1:
         usual = f"This happened in {percent(best['frequency'])} of the windows tested{where}."
         sentences = [usual, _standing(rows, reference), _spells(best), _reliability(best)]

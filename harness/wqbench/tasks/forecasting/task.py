@@ -26,6 +26,7 @@ from wqbench.tasks.forecasting.folds import (
     make_folds,
     require_room,
 )
+from wqbench.tasks.forecasting.outlook.table import pools_readings
 from wqbench.tasks.forecasting.targets import ForecastRequest
 from wqbench.tasks.forecasting.trial import BacktestCases, ForecastTrial
 from wqbench.tasks.forecasting.windows import WindowSize, window_starts
@@ -70,6 +71,11 @@ class Backtest(Task):
             )
             raise InputError(" ".join([*self.notes, problem]))
         self.notes += self._windows_used(len(folds)) + self._unscored(scored)
+        if self.extremes and pools_readings(series):
+            self.notes.append(
+                f"A step holds the mean of {spell_duration(series.step)}, so --within misses "
+                "shorter dips and spikes. A finer --step shows them."
+            )
         if gcd(rules.stride, series.cycle) > 1:
             self.notes.append(
                 f"A stride of {rules.stride} sees only part of the {series.cycle}-step cycle."
