@@ -8,6 +8,7 @@ from wqbench.api.benchmark import Benchmark
 from wqbench.api.results import Results
 from wqbench.api.stations import run_stations
 from wqbench.data.collection import DatasetsChoice, Member, choices_in, collect
+from wqbench.execution.cache_limit import using_cache
 from wqbench.execution.progress import Progress
 from wqbench.execution.store import Store, fresh_token
 from wqbench.execution.workers.choosing import open_backend
@@ -62,7 +63,7 @@ def run(
 
     command = command_line(models, choices_in(dataset), protocol, chosen, against)
     store, progress = Store(fresh=fresh_token(chosen.fresh)), progress or Progress()
-    with open_backend(chosen) as backend:
+    with using_cache(), open_backend(chosen) as backend:
         benchmark = Benchmark(
             models, protocol, command, registry, backend, store, stored, collection.several
         )

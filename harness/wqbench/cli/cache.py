@@ -10,6 +10,7 @@ from wqbench.cli.terminal import say, show_table
 from wqbench.core.errors import InputError
 from wqbench.core.locations import cache_dir
 from wqbench.execution import pruning
+from wqbench.execution.cache_limit import cache_limit
 
 DEFAULT_DAYS = 30
 
@@ -29,6 +30,7 @@ def show(context: typer.Context, as_json: o.Json = False) -> None:
     say(str(cache_dir()), "bold")
     rows = [(shelf, f"{total.files:,}", _size(total.bytes)) for shelf, total in usage.items()]
     show_table(["Kind", "Files", "Size"], rows)
+    say(f"Results are kept within {cache_limit():g} GB. WQBENCH_CACHE_GB changes that.")
 
 
 @app.command()

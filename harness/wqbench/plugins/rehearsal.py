@@ -52,7 +52,7 @@ def _run_until_death(actions: Sequence[Callable[[], object]], patience: float) -
             input=pickle.dumps((sys.path, patience, [_packed(action) for action in actions])),
             stdout=progress,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            env=environment_with_our_imports(),
         )
         progress.seek(0)
         ticks, hung, _ = progress.read().partition(HUNG)
@@ -61,6 +61,11 @@ def _run_until_death(actions: Sequence[Callable[[], object]], patience: float) -
     code = finished.returncode
     cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
     return len(ticks), f"crashed the process ({cause})"
+
+
+def environment_with_our_imports() -> dict[str, str]:
+    """For another Python process, which then finds the modules that this one does."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
 
 
 def _packed(action: Callable[[], object]) -> bytes:

@@ -1,17 +1,37 @@
 """Tables as CSV that is safe to open in a spreadsheet."""
 
+import io
 import re
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 FORMULA = r"^(?='*[=+\-@\t\r])"
 ESCAPED = r"^'(?='*[=+\-@\t\r])"
+LARGE = 1_000_000
+"""Cells from which PyArrow writes a table. It is ten times as fast, but quotes all text."""
 
 
 def csv_text(table: pd.DataFrame) -> str:
     """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
-    return _replace_in_text(table, FORMULA, "'").to_csv(index=False, lineterminator="\n")
+    safe = _replace_in_text(table, FORMULA, "'")
+    if safe.size < LARGE:
+        return safe.to_csv(index=False, lineterminator="\n")
+    rows = io.BytesIO()
+    rows.write(safe.head(0).to_csv(index=False, lineterminator="\n").encode())
+    columns = pa.table([_for_arrow(column) for _, column in safe.items()], list(map(str, safe)))
+    pyarrow.csv.write_csv(columns, rows, pyarrow.csv.WriteOptions(include_header=False))
+    return str(rows.getbuffer(), "utf-8")
+
+
+def _for_arrow(column: pd.Series) -> pa.Array:
+    """Numbers as they are, and all else in pandas' spelling."""
+    if column.dtype.kind in "fiu":
+        return pa.array(column, from_pandas=True)
+    codes, distinct = column.factorize()
+    return pa.array(list(distinct.astype(str)), pa.string()).take(pa.array(codes, mask=codes < 0))
 
 
 def read_csv(path: Path, text_columns: tuple[str, ...]) -> pd.DataFrame:

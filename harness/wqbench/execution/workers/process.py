@@ -19,6 +19,7 @@ from wqbench.execution.workers.backends import WorkFailed
 from wqbench.execution.workers.guard import descendants, kill_family
 from wqbench.execution.workers.packing import PackedWork
 from wqbench.execution.workers.time_limit import EXPIRED
+from wqbench.plugins.rehearsal import environment_with_our_imports
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # glibc otherwise hands each large array back to the system, and the next is slow to fill.
@@ -126,9 +127,8 @@ def _resident(process: psutil.Process) -> int:
 
 
 def _launch(program: str, *arguments: str, output: int) -> "subprocess.Popen[bytes]":
-    environment = KEEP_FREED_MEMORY | os.environ | dict.fromkeys(THREAD_LIMITS, "1")
-    environment |= {
-        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+    environment = KEEP_FREED_MEMORY | environment_with_our_imports()
+    environment |= dict.fromkeys(THREAD_LIMITS, "1") | {
         "PYTHONHASHSEED": "0",  # so that the order of a set cannot change a result
         "WQBENCH_CACHE_DIR": str(cache_dir()),
     }

@@ -1,10 +1,10 @@
 """The synthetic river of Ehmimed, Chkouri and Touhafi, with the parameters of their generator."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
 from wqbench import Floats, Ints, Series, Variable
 
@@ -92,8 +92,13 @@ def _noise(length: int, rng: np.random.Generator) -> Floats:
     for (one, other), value in CORRELATIONS.items():
         correlation[one, other] = correlation[other, one] = value
     shocks = rng.standard_normal((length, len(NAMES))) @ np.linalg.cholesky(correlation).T
-    pairs = zip(MEMORY, (shocks * INNOVATION).T, strict=True)
-    return np.column_stack([lfilter([1], [1, -memory], column) for memory, column in pairs])
+    pairs = zip(MEMORY.tolist(), (shocks * INNOVATION).T, strict=True)
+    return np.column_stack([_autoregression(memory, column) for memory, column in pairs])
+
+
+def _autoregression(memory: float, shocks: Floats) -> list[float]:
+    """Written out, because importing `scipy.signal` takes far longer than this does."""
+    return list(accumulate(shocks.tolist(), lambda last, shock: memory * last + shock))
 
 
 def _storms(length: int, rate: float, rng: np.random.Generator) -> tuple[Ints, Floats]:
