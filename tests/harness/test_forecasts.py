@@ -144,3 +144,25 @@ def test_class_intervals_are_mean_and_sd_within_zero_and_one():
     )
     np.testing.assert_allclose(lower[:, 1], [0.304, 0.704], atol=1e-4)
     np.testing.assert_allclose(upper[:, 1], [0.696, 1], atol=1e-4)
+
+
+def test_distinct_cells_stand_for_equal_ones_of_their_own_target():
+    rng = np.random.default_rng(0)
+    values = rng.integers(3, size=(200, 2, 2, 1)) + np.array([-1.0, 0, 1])
+    values[0, 0, 0] = [0, 1e-30, 1]  # its checksum is that of the next
+    values[1, 0, 0] = [0, 2e-30, 1]
+    forecast = QuantileForecast(np.array([0.1, 0.5, 0.9]), values)
+    marked, places = forecast.distinct()
+    np.testing.assert_array_equal(forecast.cells(marked).values[places], values)
+    assert not set(places[..., 0].flat) & set(places[..., 1].flat)
+    assert marked.sum() < 20
+
+
+def test_mixture_quantiles_hold_for_spikes_far_modes_and_large_readings():
+    rng = np.random.default_rng(0)
+    shape = (500, 1, 2, 4)
+    means = rng.normal(0, 10, shape) * 10 ** rng.uniform(-3, 1, shape) + [[0], [50_000]]
+    scales = 10 ** rng.uniform(-4, 2, shape)
+    forecast = MixtureForecast(rng.dirichlet([0.3] * 4, shape[:-1]), means, scales)
+    for level in (0.001, 0.3, 0.5, 0.975):
+        np.testing.assert_allclose(forecast.cdf(forecast.quantile(level)), level, atol=1e-7)

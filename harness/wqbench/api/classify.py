@@ -10,6 +10,7 @@ from wqbench.api.chosen_model import ChosenModel
 from wqbench.core.errors import InputError
 from wqbench.core.table import Table
 from wqbench.data.loading import DatasetChoice, open_dataset, read_samples
+from wqbench.execution.cache_limit import using_cache
 from wqbench.execution.job import prediction_in
 from wqbench.plugins.entries import ModelChoice
 from wqbench.plugins.registry import discover
@@ -20,6 +21,7 @@ from wqbench.tasks.classification.details import probability_table
 from wqbench.tasks.classification.trial import TableTrial, prepare
 
 
+@using_cache()
 def classify(
     model: ModelChoice,
     dataset: DatasetChoice,

@@ -13,6 +13,7 @@ from wqbench.core.errors import InputError
 from wqbench.core.forecasts.base import Forecast
 from wqbench.core.series import Series
 from wqbench.data.loading import DatasetChoice, open_dataset
+from wqbench.execution.cache_limit import using_cache
 from wqbench.execution.job import prediction_in
 from wqbench.execution.store import Store, Stored
 from wqbench.fingerprint.keys import digest
@@ -28,6 +29,7 @@ from wqbench.tasks.forecasting.outlook.table import outlook_table
 from wqbench.tasks.forecasting.trial import ForecastTrial
 
 
+@using_cache()
 def forecast(
     model: ModelChoice,
     dataset: DatasetChoice,

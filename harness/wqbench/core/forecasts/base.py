@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
-from wqbench.core.arrays import Arrays, Bools, Floats
+from wqbench.core.arrays import Arrays, Bools, Floats, Ints
 from wqbench.core.errors import ContractError
 
 DIAGNOSTIC = "diagnostics/"
@@ -48,7 +49,10 @@ class Prediction:
         return replace(self, **self._parameters_at(chosen), diagnostics=named)
 
     def _parameters_at(self, chosen: Bools) -> Arrays:
-        return {name: a[chosen] for name, a in self._parameters().items() if name != "levels"}
+        return {name: values[chosen] for name, values in self._parameters_by_row().items()}
+
+    def _parameters_by_row(self) -> Arrays:
+        return {name: values for name, values in self._parameters().items() if name != "levels"}
 
     def _parameters(self) -> Arrays:
         given = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "diagnostics"}
@@ -103,6 +107,28 @@ class Forecast(Prediction, ABC):
     def cells(self, chosen: Bools) -> Self:
         """The distributions of the marked cells, along one axis and without diagnostics."""
         return replace(self, **self._parameters_at(chosen), diagnostics={})
+
+    def distinct(self) -> tuple[Bools, Ints]:
+        """Marks enough cells to stand for all, and gives each cell its place among those.
+
+        A cell stands only for equal ones of its own target. Forecasts that repeat a rounded
+        reading, or look one up in a table, have many.
+        """
+        every = np.arange(np.prod(self.shape))
+        targets = every % self.shape[-1]
+        parts = [a.reshape(len(every), -1) for a in self._parameters_by_row().values()]
+        # Equal cells have equal checksums. The rare others that do are told apart below.
+        checksums = targets + sum(a @ np.sqrt(2 + np.arange(a.shape[1])) for a in parts)
+        groups, _ = pd.factorize(checksums, use_na_sentinel=False)
+        member = np.empty_like(every)
+        member[groups] = every
+        twin = member[groups]
+        equal = targets[twin] == targets
+        for part in parts:
+            equal[np.flatnonzero(part.take(twin, 0) != part) // part.shape[1]] = False
+        twin = np.where(equal, twin, every)
+        marked = twin == every
+        return marked.reshape(self.shape), (marked.cumsum() - 1)[twin].reshape(self.shape)
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """Independent draws along a new last axis."""

@@ -56,9 +56,8 @@ class DieboldMariano:
 
     def __init__(self, losses: Mapping[str, Floats], span: Span) -> None:
         self.losses, self.terms = losses, span.terms
-        self.cosines = {
-            name: dct(loss, norm="ortho")[1 : self.terms + 1] for name, loss in losses.items()
-        }
+        cosines = dct(np.array(list(losses.values())), norm="ortho")[:, 1 : self.terms + 1]
+        self.cosines = dict(zip(losses, cosines, strict=True))
 
     def __call__(self, first: str, second: str) -> Difference:
         difference = self.losses[first] - self.losses[second]

@@ -79,9 +79,13 @@ def _in_gaps(history: Series, staleness: int, rng: np.random.Generator) -> Itera
 
 def _before_sticking(values: Floats) -> Floats:
     """At the second of equal readings, how many there will be. Cleaning often drops such runs."""
-    frame = pd.DataFrame(values)
-    runs = [column.groupby(column.ne(column.shift()).cumsum()) for _, column in frame.items()]
-    return np.max([run.transform("size") * (run.cumcount() == 1) for run in runs], axis=0)
+    lengths = np.zeros(len(values))
+    for column in values.T:
+        starts = np.flatnonzero(np.diff(column, prepend=np.nan) != 0)
+        sizes = np.diff(starts, append=len(column))
+        second = starts[sizes > 1] + 1
+        lengths[second] = np.maximum(lengths[second], sizes[sizes > 1])
+    return lengths
 
 
 def _at_events(

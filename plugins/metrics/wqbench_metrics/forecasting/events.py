@@ -6,7 +6,7 @@ so they are diagnostics. The first two are proper.
 
 import numpy as np
 
-from wqbench import Floats, ForecastCases, Metric
+from wqbench import Floats, Forecast, ForecastCases, Metric
 from wqbench_metrics.forecasting.intervals import Coverage
 
 DISTANCES = 2.0 ** np.arange(-7, 10)  # from the threshold, in widths of the interval
@@ -21,37 +21,41 @@ class TailCrps(Metric):
     """
 
     def per_case(self, cases: ForecastCases) -> Floats:
-        forecast, threshold = cases.forecast, np.broadcast_to(cases.events.value, cases.truth.shape)
-        at_threshold = forecast.crps(threshold)
-        median_is_event = cases.events.crossed(forecast.median)
+        # All but the last term are the same for equal forecasts, and are slow to work out.
+        distinct, places = cases.forecast.distinct()
+        width = np.maximum(cases.interval.upper - cases.interval.lower, cases.resolution / 10)
+        median_is_event = cases.events.crossed(cases.forecast.median)
         # Only the side without the median is integrated numerically. The two sum to CRPS(t).
-        thin_side = _squared_tail(cases, upward=cases.events.high != median_is_event)
+        outward = np.where(cases.events.high != median_is_event, width, -width)[distinct]
+        forecast = cases.forecast.cells(distinct)
+        threshold = np.broadcast_to(cases.events.value, distinct.shape)[distinct]
+        at_threshold = forecast.crps(threshold)[places]
+        thin_side = _squared_tail(forecast, threshold, outward)[places]
         beyond = np.where(median_is_event, at_threshold - thin_side, thin_side)
         return beyond + np.where(cases.events.crossed(cases.truth), cases.crps - at_threshold, 0)
 
 
-def _squared_tail(cases: ForecastCases, upward: Floats) -> Floats:
-    """The trapezoid rule in the log of the distance, which spans narrow and wide tails alike."""
-    if not cases.forecast.is_distribution:
-        return np.zeros(cases.truth.shape)
-    width = np.maximum(cases.interval.upper - cases.interval.lower, cases.resolution / 10)
-    direction = np.where(upward, width, -width)
-    weights = DISTANCES * np.log(2)
+def _squared_tail(forecast: Forecast, threshold: Floats, outward: Floats) -> Floats:
+    """The trapezoid rule in the log of the distance, which spans narrow and wide tails alike.
+
+    `outward` is the unit of distance, and is negative for the tail below the threshold.
+    """
+    total, cells = np.zeros(len(threshold)), np.arange(len(threshold))
+    if not forecast.is_distribution:
+        return total
+    width, weights = np.abs(outward), DISTANCES * np.log(2)
     weights[0] *= 2  # it stands for all the smaller distances too
-    total = np.zeros(width.size)
-    forecast, cells = cases.forecast, np.arange(width.size).reshape(width.shape)
-    threshold = np.broadcast_to(cases.events.value, width.shape).copy()
     for distance, weight in zip(DISTANCES, weights, strict=True):
-        below = forecast.cdf(threshold + direction * distance)
-        tail = np.where(upward, 1 - below, below)
+        below = forecast.cdf(threshold + outward * distance)
+        tail = np.where(outward > 0, 1 - below, below)
         total[cells] += weight * tail**2
         left = tail > NEGLIGIBLE
         if not left.any():
             break
-        if left.mean() < 0.75:  # leaving cells out costs about as much as one cdf
+        if left.mean() < 0.5:  # leaving cells out costs more than one cdf
             forecast, cells = forecast.cells(left), cells[left]
-            threshold, direction, upward = threshold[left], direction[left], upward[left]
-    return total.reshape(width.shape) * width
+            threshold, outward = threshold[left], outward[left]
+    return total * width
 
 
 class Brier(Metric):
