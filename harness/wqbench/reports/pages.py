@@ -1,5 +1,6 @@
 """A run's pages for people."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,25 +24,23 @@ from wqbench.results.run_folder import (
 def write_pages(results: RunResults, folder: Path) -> str:
     """Write the pages and the figures. Returns why the figures are missing, if they are.
 
-    What needs no charts comes first, so that no trouble with those can cost it.
+    No trouble with the charts can cost what needs none.
     """
     places = places_of_stations(results)
     require_replaceable(folder / name for name in (*PAGES, *DRAWN))
     require_replaceable(folder / place / name for place in places.values() for name in PAGES)
-    contents = Contents.of(results)
-    _write_texts(contents, folder, places)
     remove_files(DRAWN, folder)
-    charts = html.charts_of(lambda: figures(results))
-    write_own({folder / "report.html": html.report(contents, charts, places)})
-    if places:
-        _write_stations(results, folder, places)
-    if charts.problem:
-        return charts.problem
-    try:
-        write_images(charts.figures, folder / FIGURES)
-    except Exception as error:
-        return describe(error)
-    return ""
+    with ThreadPoolExecutor(1) as beside:  # another process draws the images meanwhile
+        drawn = beside.submit(figures, results)
+        images = beside.submit(lambda: write_images(drawn.result(), folder / FIGURES))
+        contents = Contents.of(results)
+        _write_texts(contents, folder, places)
+        charts = html.charts_of(drawn.result)
+        write_own({folder / "report.html": html.report(contents, charts, places)})
+        if places:
+            _write_stations(results, folder, places)
+    error = images.exception()
+    return charts.problem or (describe(error) if error else "")
 
 
 def _write_texts(contents: Contents, folder: Path, places: dict[str, str]) -> None:
