@@ -1,27 +1,26 @@
-"""Time the finished product through its command line, each part from an empty cache.
+"""Time the finished product, each part from an empty cache.
 
-    python benchmarks/speed.py [PART ...]
+    python benchmarks/speed.py [PART ...] [--beside CHECKOUT] [--avx2] [--statsforecast PYTHON]
 
 Without a name every part runs. Figures are printed and kept in results/speed.json. Compare
-figures within a part, not across machines.
+figures within a part, not across machines. To time commit 31dfb81 in the same run:
+
+    git worktree add ../released 31dfb81
+    python benchmarks/speed.py main_job horizons --beside ../released
 """
 
 import argparse
 import json
 import os
 import platform
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-import psutil
+import pandas as pd
+from speed_bench import Bench, Figures, ratios
 
-import wqbench
+from wqbench_datasets.river.dataset import SyntheticRiver
 
 HERE = Path(__file__).parent
 RESULTS = HERE / "results" / "speed.json"
@@ -30,47 +29,14 @@ import wqbench
 from sklearn.linear_model import Ridge
 
 class Linear(wqbench.SklearnForecaster):
+    def __init__(self, alpha: float = 1.0):
+        self.alpha = alpha
+
     def estimator(self, past):
-        return Ridge()
+        return Ridge(self.alpha)
 """
-Figures = dict[str, Any]
-
-
-class Bench:
-    """A scratch folder with its own cache."""
-
-    def __init__(self, folder: Path) -> None:
-        self.cache, self.out = folder / "cache", folder / "out"
-        self.cache.mkdir(parents=True)
-        downloads = wqbench.cache_dir() / "downloads"
-        downloads.mkdir(parents=True, exist_ok=True)
-        (self.cache / "downloads").symlink_to(downloads)
-
-    def measure(self, *words: str) -> Figures:
-        """Seconds on the clock, and the peak memory of the command and its workers together."""
-        environment = os.environ | {"WQBENCH_CACHE_DIR": str(self.cache)}
-        command = [sys.executable, "-m", "wqbench", *words]
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
-        while True:
-            with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            with suppress(psutil.TimeoutExpired):
-                if process.wait(0.25):
-                    sys.exit(f"Failed: wqbench {' '.join(words)}")
-                return {"seconds": round(time.perf_counter() - start, 2), "megabytes": peak >> 20}
-
-    def run(self, *words: str) -> Figures:
-        return self.measure("run", *words, "--out", str(self.out))
-
-    def results(self) -> wqbench.Results:
-        return wqbench.Results.load(self.out)
-
-    def costs(self) -> dict[str, float]:
-        """Each model's seconds per fold."""
-        board = self.results().leaderboard.set_index("model")
-        return (board["fit_seconds"] + board["predict_seconds"]).round(3).to_dict()
+LENGTH = SyntheticRiver().length
+NAIVE = "persistence,seasonal-naive,climatology"
 
 
 def startup(bench: Bench) -> Figures:
@@ -80,24 +46,76 @@ def startup(bench: Bench) -> Figures:
 
 
 def main_job(bench: Bench) -> Figures:
-    first = bench.run()
-    stages, models = bench.results().record["seconds"], bench.costs()
-    return {"empty_cache": first, "stages": stages, "models": models, "full_cache": bench.run()}
+    return {
+        "empty_cache": bench.run("--dataset", bench.river),
+        "stages": bench.record()["seconds"],
+        "models": bench.costs(),
+        "crps": bench.crps(),
+        "cache_megabytes": bench.cache_megabytes(),
+        "full_cache": bench.run("--dataset", bench.river),
+    }
+
+
+def horizons(bench: Bench) -> Figures:
+    """The three naive baselines at all 24 horizons, with their scores and report."""
+    figures = bench.run("--dataset", bench.river, "--models", NAIVE, "--horizons", "1-24")
+    stages = bench.record()["seconds"]
+    return figures | {"stages": stages, "cache_megabytes": bench.cache_megabytes()}
+
+
+def statsforecast(bench: Bench, python: str) -> Figures:
+    """Only the forecasts of the run that `horizons` has just made."""
+    readings, origins = bench.folder / "readings.csv", bench.record()["dataset"]["origins"]
+    SyntheticRiver(bench.length).load().to_frame().to_csv(readings)
+    return bench.timed(python, str(HERE / "speed_statsforecast.py"), str(readings), str(origins))
 
 
 def suite(bench: Bench) -> Figures:
     """Every model on the twenty stations, and the cache that it leaves."""
-    figures = bench.run("--dataset", "stations")
-    stored = sum(path.stat().st_size for path in bench.cache.glob("*/*.npz"))
-    return figures | {"cache_megabytes": stored >> 20}
+    return bench.run("--dataset", "stations") | {"cache_megabytes": bench.cache_megabytes()}
+
+
+def export(bench: Bench) -> Figures:
+    """Every forecast of the naive baselines as CSV, and then `report` on that folder."""
+    figures = bench.run_both_ways(dataset=bench.river, models=NAIVE, export=True)
+    return figures | {"report": bench.measure("report", str(bench.out))}
+
+
+def daily(bench: Bench) -> Figures:
+    """Twenty years of daily readings."""
+    file = bench.folder / "daily.csv"
+    SyntheticRiver(10 * bench.length).load().to_frame().resample("D").mean().round(2).to_csv(file)
+    return bench.run_both_ways(dataset=str(file), models=f"{NAIVE},ar-garch")
+
+
+def targets(bench: Bench) -> Figures:
+    """Fifty targets: ten rivers side by side."""
+    rivers = [SyntheticRiver(bench.length, seed).load().to_frame() for seed in range(1, 11)]
+    file, names = bench.folder / "wide.csv", [f"sensor_{k}" for k in range(50)]
+    pd.concat(rivers, axis=1).set_axis(names, axis=1).to_csv(file)
+    return bench.run_both_ways(dataset=str(file), models=NAIVE, targets=",".join(names))
+
+
+def tune(bench: Bench) -> Figures:
+    """A linear model with three candidates."""
+    model = f"{_linear_model(bench)}[alpha=tune(0.1,1,10)]"
+    return bench.run_both_ways(dataset=bench.river, models=model)
+
+
+def check(bench: Bench) -> Figures:
+    return bench.measure("check", _linear_model(bench))
+
+
+def _linear_model(bench: Bench) -> str:
+    file = bench.folder / "linear.py"
+    file.write_text(LINEAR)
+    return f"{file}:Linear"
 
 
 def against(bench: Bench) -> Figures:
     """A new linear model beside the published board of the twenty stations."""
-    model = bench.out.with_name("linear.py")
-    model.write_text(LINEAR)
     board = HERE.parent / "leaderboards" / "stations"
-    return bench.run("--models", f"{model}:Linear", "--against", str(board))
+    return bench.run("--models", _linear_model(bench), "--against", str(board))
 
 
 def quick(bench: Bench) -> Figures:
@@ -120,38 +138,86 @@ def forecast(bench: Bench) -> Figures:
     return {"first": bench.measure(*words), "cached_fit": bench.measure(*words)}
 
 
-def scaling(bench: Bench) -> Figures:
-    """The middle fold of a series of 17,496 steps, and of one ten times as long."""
-    models = "seasonal-naive,climatology,ar-garch,xgboost,gh-mdn,gh-mdn-plus"
-    figures = {}
-    for length in (17_496, 174_960):
-        dataset = f"synthetic[length={length}]"
-        total = bench.run("--models", models, "--dataset", dataset, "--only-fold", "2")
-        stages, report = bench.results().record["seconds"], bench.measure("report", str(bench.out))
-        figures[str(length)] = total | {"stages": stages, "models": bench.costs(), "report": report}
-    return figures
+def length(bench: Bench) -> Figures:
+    """The middle fold of the river, and of one ten times as long.
+
+    Each model has a run of its own, for the sake of its memory. That of `persistence` shows the
+    harness itself, and the others find its results in the cache.
+    """
+
+    def figures_at(steps: int) -> Figures:
+        words, figures = ["--dataset", f"synthetic[length={steps}]", "--only-fold", "2"], {}
+        for model in (*NAIVE.split(","), "ar-garch", "xgboost", "gh-mdn", "gh-mdn-plus"):
+            figures[model] = bench.run("--models", model, *words)
+            figures[model] |= {"model_seconds": bench.costs()[model]}
+            figures[model] |= {"stages": bench.record()["seconds"]}
+        return figures
+
+    return _with_growth(figures_at(bench.length), figures_at(10 * bench.length))
+
+
+def stations(bench: Bench) -> Figures:
+    """The middle fold of two rivers, and of twenty, each a quarter of the usual length."""
+
+    def figures_of(count: int) -> Figures:
+        bench.empty_cache()
+        rivers = [f"--dataset=synthetic[length={bench.length // 4},seed={k}]" for k in range(count)]
+        figures = bench.run("--models", f"{NAIVE},ar-garch,xgboost", "--only-fold", "2", *rivers)
+        return figures | {"model_seconds": bench.total_costs()}
+
+    return _with_growth(figures_of(2), figures_of(20))
+
+
+def _with_growth(small: Figures, tenfold: Figures) -> Figures:
+    return {"small": small, "tenfold": tenfold, "growth": ratios(tenfold, small)}
 
 
 PARTS: dict[str, Callable[[Bench], Figures]] = {
     part.__name__: part
-    for part in (startup, main_job, suite, against, quick, potability, recipes, forecast, scaling)
+    for part in (
+        *(startup, main_job, horizons, quick, suite, against, potability, recipes, forecast),
+        *(export, daily, targets, tune, check, length, stations),
+    )
 }
 
 
+def measure(name: str, folder: Path, arguments: argparse.Namespace) -> Figures:
+    """`ratios` are this checkout's figures over the other's, so that less than 1 is better."""
+    bench = Bench(folder / "this", HERE.parent, arguments.length, arguments.avx2)
+    figures = PARTS[name](bench)
+    if arguments.beside:
+        other = Bench(folder / "beside", arguments.beside, arguments.length, arguments.avx2)
+        theirs = PARTS[name](other)
+        figures |= {"beside": theirs, "ratios": ratios(figures, theirs)}
+    if arguments.statsforecast and name == "horizons":
+        theirs = statsforecast(bench, arguments.statsforecast)
+        figures |= {"statsforecast": theirs, "statsforecast_ratios": ratios(figures, theirs)}
+    return figures
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--keep", type=Path, help="a new folder in which to keep caches and runs")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    option = parser.add_argument
+    option("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    option("--beside", type=Path, metavar="CHECKOUT", help="time that checkout too")
+    option("--avx2", action="store_true", help="as on a processor without AVX-512 and bfloat16")
+    option("--statsforecast", metavar="PYTHON", help="a Python that has it, for `horizons`")
+    option("--length", type=int, default=LENGTH, help="of the river, for a trial that is not kept")
+    option("--keep", type=Path, help="a new folder in which to keep caches and runs")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no part is named {unknown.pop()}")
     for name in arguments.parts or PARTS:
+        title = f"{name}_avx2" if arguments.avx2 else name
         with tempfile.TemporaryDirectory() as scratch:
-            figures = PARTS[name](Bench((arguments.keep or Path(scratch)) / name))
-        print(name, json.dumps(figures, indent=1))
-        known = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
-        machine = f"{os.cpu_count()} cores, {platform.machine()}, {platform.system()}"
-        RESULTS.write_text(json.dumps(known | {"machine": machine, name: figures}, indent=1) + "\n")
+            figures = measure(name, (arguments.keep or Path(scratch)) / title, arguments)
+        print(title, json.dumps(figures, indent=1))
+        if arguments.length == LENGTH:
+            known = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+            known["machine"] = f"{os.cpu_count()} cores, {platform.machine()}, {platform.system()}"
+            RESULTS.write_text(json.dumps(known | {title: figures}, indent=1) + "\n")
 
 
 if __name__ == "__main__":
