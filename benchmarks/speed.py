@@ -13,6 +13,7 @@ import argparse
 import json
 import os
 import platform
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -134,8 +135,49 @@ def recipes(bench: Bench) -> Figures:
 
 
 def forecast(bench: Bench) -> Figures:
-    words = ["forecast", "--dataset", "synthetic", "--out", str(bench.out / "forecast.csv")]
-    return {"first": bench.measure(*words), "cached_fit": bench.measure(*words)}
+    """A file that has grown by an hour since its fit. Commit 31dfb81 needs the fixed date for that.
+
+    `imports` is what the default model's libraries take to load, which no call can beat.
+    """
+    fixed = f"--fit-until={SyntheticRiver(bench.length).load().times[-1000].isoformat()}"
+    figures = {
+        name: bench.measure("forecast", *_logger_files(bench, 1, hours_short), fixed, _table(bench))
+        for name, hours_short in {"first": 1, "cached_fit": 0}.items()
+    }
+    imports = bench.timed(sys.executable, "-c", "import pandas, pyro, scipy.signal, torch")
+    return figures | {
+        "imports": imports,
+        "cached_over_imports": ratios(figures["cached_fit"], imports),
+    }
+
+
+def schedule(bench: Bench) -> Figures:
+    """Twenty stations, and then one, each time an hour later. With `--json` no chart is drawn."""
+    calls = {
+        "twenty_first": (20, "--json"),
+        "twenty": (20, _table(bench)),
+        "twenty_json": (20, "--json"),
+        "one": (1, _table(bench)),
+        "one_json": (1, "--json"),
+    }
+    figures = {
+        name: bench.measure("forecast", *_logger_files(bench, count, len(calls) - hour), output)
+        for hour, (name, (count, output)) in enumerate(calls.items())
+    }
+    return figures | {"twenty_over_one": ratios(figures["twenty"], figures["one"])}
+
+
+def _logger_files(bench: Bench, count: int, hours_short: int) -> list[str]:
+    """Write that many rivers without their last hours. Returns the options that name them."""
+    files = [bench.folder / f"station-{seed}.csv" for seed in range(count)]
+    for seed, file in enumerate(files):
+        readings = SyntheticRiver(bench.length, seed).load().to_frame()
+        readings.head(bench.length - hours_short).to_csv(file)
+    return [f"--dataset={file}" for file in files]
+
+
+def _table(bench: Bench) -> str:
+    return f"--out={bench.out / 'forecast.csv'}"
 
 
 def length(bench: Bench) -> Figures:
@@ -176,7 +218,7 @@ PARTS: dict[str, Callable[[Bench], Figures]] = {
     part.__name__: part
     for part in (
         *(startup, main_job, horizons, quick, suite, against, potability, recipes, forecast),
-        *(export, daily, targets, tune, check, length, stations),
+        *(schedule, export, daily, targets, tune, check, length, stations),
     )
 }
 

@@ -42,6 +42,14 @@ def drawing_once(drawn, monkeypatch, request):
         monkeypatch.setattr(pages, "write_images", lambda *_: [])
 
 
+@pytest.fixture
+def no_audit(monkeypatch):
+    """For tests of other things, since the audit takes ten times as long as a toy's forecast."""
+    from wqbench.tasks.forecasting.trial import ForecastTrial
+
+    monkeypatch.setattr(ForecastTrial, "audited_prediction", ForecastTrial.predict)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Third-party files that cannot be committed."""

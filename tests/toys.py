@@ -19,6 +19,12 @@ def river(length=700, seed=0, gaps=0.0):
     return pd.DataFrame(values, times, ["turbidity", "dissolved_oxygen"])
 
 
+def lately(frame, hours_ago=0):
+    """The same hourly readings, ending that long before now."""
+    end = pd.Timestamp.now().floor("h") - pd.Timedelta(hours=hours_ago)
+    return frame.set_axis(pd.date_range(end=end, periods=len(frame), freq="h", name="time"))
+
+
 def series(**options):
     return wqbench.Series.from_frame(river(**options))
 

@@ -4,6 +4,7 @@ from .api.conformance.suite import check as check
 from .api.forecast import forecast as forecast
 from .api.inspect import inspect as inspect
 from .api.outlook import Outlook as Outlook
+from .api.outlook import Outlooks as Outlooks
 from .api.results import Results as Results
 from .api.run import run as run
 from .core.arrays import Arrays as Arrays

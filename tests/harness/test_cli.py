@@ -108,7 +108,7 @@ def test_an_alert_on_a_dead_sensor_exits_with_1_after_writing_the_rest():
     for shown in (done.stdout, Path("next.chart.svg").read_text()):
         assert "no forecast, the sensor is dead" in shown
     numbers = pd.read_csv("next.csv").groupby("status")[["median", "upper", "p_below_5"]].count()
-    assert numbers.T.to_dict("list") == {"dead": [0, 0, 0], "ok": [24, 24, 0]}
+    assert numbers.T.to_dict("list") == {"dead": [0, 0, 0], "stale": [24, 24, 0]}
 
 
 def test_classify_gives_the_bayesian_intervals():

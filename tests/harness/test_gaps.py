@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import wqbench
-from toys import Last, pooled, river
+from toys import Last, lately, pooled, river
 from wqbench import MixtureForecast, PointForecast, Series, Thresholds
 from wqbench.protocols.schema import load_protocol
 from wqbench.tasks.forecasting.folds import Fold
@@ -108,7 +108,9 @@ def test_a_forecast_widens_for_the_silent_sensor_alone_even_in_a_short_sparse_re
     frame = river(length=240)
     frame.loc[np.arange(240) % spacing > 0, "dissolved_oxygen"] = np.nan
     frame.iloc[-12:, 1] = np.nan
-    outlook = wqbench.forecast(Last(0.01), Series.from_frame(frame), horizons=1, calibration="none")
+    outlook = wqbench.forecast(
+        Last(0.01), Series.from_frame(lately(frame)), horizons=1, calibration="none"
+    )
     turbidity, oxygen = outlook.table.eval("upper - lower")
     assert outlook.statuses == {"turbidity": "ok", "dissolved_oxygen": "silent"}
     assert turbidity == pytest.approx(0.0392, abs=1e-4)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import wqbench
-from toys import Last, river
+from toys import Last, lately, river
 from wqbench import InputError, Series
 
 FRAME = river(length=900, gaps=0.03)
@@ -85,10 +85,10 @@ def test_every_step_is_forecast_and_probabilities_agree_with_intervals():
 
 def test_a_stale_reading_is_pointed_out_and_a_fresh_one_is_not():
     assert "stale" in forecast().notes[0]
-    fresh = FRAME.set_axis(pd.date_range(end=pd.Timestamp.now().floor("h"), periods=900, freq="h"))
+    fresh = lately(FRAME)
     assert forecast(fresh).notes == []
     fresh.iloc[-30:, 1] = np.nan
-    assert forecast(fresh).notes[0].startswith("dissolved_oxygen is stale")
+    assert forecast(fresh).notes[0].startswith("dissolved_oxygen is dead")
 
 
 def test_empty_rows_at_the_end_do_not_move_the_origin():
@@ -110,12 +110,12 @@ def test_bad_input_is_explained(options, message):
         forecast(**options)
 
 
-def test_a_daily_sensor_is_stale_after_days_and_not_only_after_24_steps():
+def test_a_daily_sensor_that_has_missed_some_days_is_silent():
     daily = river().set_axis(pd.date_range(end=pd.Timestamp.now().floor("D"), periods=700))
     daily.iloc[-5:, 0] = np.nan
     outlook = forecast(daily)
     assert outlook.table["horizon"].max() == 7
-    assert [note.split(":")[0] for note in outlook.notes] == ["turbidity is stale"]
+    assert [note.split(":")[0] for note in outlook.notes] == ["turbidity is silent"]
 
 
 def test_a_sensor_with_few_readings_since_the_fit_is_called_uncalibrated():

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 
 import wqbench
-from toys import Last, river
+from toys import Last, lately, river
 from wqbench import InputError, Series
 from wqbench.tasks.forecasting.outlook.sensors import condition_of
+
+pytestmark = pytest.mark.usefixtures("no_audit")
 
 FRAME = river(length=900)
 STEP = np.arange(900)
@@ -33,11 +35,8 @@ def test_a_faulty_sensor_gives_no_number(fault, status, targets):
     rows = outlook.table.query("target == 'dissolved_oxygen'")
     assert set(rows["status"]) == {status}
     assert rows.loc[:, "median":"p_below_7"].isna().all(axis=None)
-    assert (outlook.origin, outlook.unanswered, outlook.ok) == (
-        frame.index[-1],
-        outlook.alerts,
-        False,
-    )
+    assert (outlook.origin, outlook.ok) == (frame.index[-1], False)
+    assert [(each.probability, each.status) for each in outlook.unanswered] == [(None, status)]
     assert forecast(frame, above="turbidity=20").ok
 
 
@@ -45,8 +44,7 @@ def test_rows_without_readings_end_in_a_dead_sensor():
     weeks = one("dissolved_oxygen", OXYGEN.where(STEP < 400)).assign(flow=2.0)
     assert forecast(weeks).statuses == {"dissolved_oxygen": "dead"}
     days = weeks.assign(dissolved_oxygen=OXYGEN.where(STEP < 830))
-    days.index = pd.date_range(end=pd.Timestamp.now().floor("h"), periods=900, freq="h")
-    assert forecast(days).statuses == {"dissolved_oxygen": "dead"}
+    assert forecast(lately(days)).statuses == {"dissolved_oxygen": "dead"}
 
 
 @pytest.mark.parametrize(
@@ -55,7 +53,7 @@ def test_rows_without_readings_end_in_a_dead_sensor():
 )
 def test_inputs_that_outlast_every_sensor_show_its_age(goes_on, hours, status):
     frame = one("dissolved_oxygen", OXYGEN.where(900 - hours > STEP)).assign(**{goes_on: 2.0})
-    outlook = forecast(frame, **ALERT)
+    outlook = forecast(lately(frame), **ALERT)
     assert (outlook.statuses, outlook.ok) == ({"dissolved_oxygen": status}, status != "dead")
 
 
@@ -69,9 +67,8 @@ def test_a_probe_that_often_sticks_or_whose_last_digit_flickers_is_stuck(times, 
 
 def test_a_forecast_of_flow_on_a_clock_behind_ours_does_not_silence_the_sensors():
     frame = one("dissolved_oxygen", OXYGEN.where(STEP < 852)).assign(flow=2.0)
-    end = pd.Timestamp.now().floor("h") + pd.Timedelta(hours=40)
-    outlook = forecast(frame.set_axis(pd.date_range(end=end, periods=900, freq="h")))
-    assert outlook.statuses == {"dissolved_oxygen": "ok"}
+    frame = lately(frame, hours_ago=-40)
+    assert forecast(frame).origin == frame.index[851]
 
 
 def test_four_equal_daily_means_are_a_stuck_sensor():
@@ -84,7 +81,8 @@ def test_future_rows_that_hold_only_inputs_are_mentioned():
     frame = FRAME.where(pd.Series(STEP < 852, FRAME.index), axis=0).assign(rainfall=1.0)
     outlook = forecast(frame, **ALERT)
     assert (outlook.origin, outlook.ok) == (frame.index[851], True)
-    assert any("only rainfall, for 48 steps" in note for note in outlook.notes)
+    assert "hold rainfall, for 48 steps" in outlook.notes[1]
+    assert outlook.notes[1].endswith("use them with --known rainfall=2h.")
 
 
 @pytest.mark.parametrize(
@@ -120,7 +118,7 @@ def test_a_sensor_that_starts_late_is_forecast(fit_until):
 
 
 def test_a_sensor_with_a_handful_of_readings_leaves_its_alert_unanswered():
-    outlook = forecast(FRAME.assign(dissolved_oxygen=OXYGEN.where(STEP >= 890)), **ALERT)
+    outlook = forecast(lately(FRAME.assign(dissolved_oxygen=OXYGEN.where(STEP >= 890))), **ALERT)
     assert outlook.statuses == {"turbidity": "ok", "dissolved_oxygen": "too_few_readings"}
     assert not outlook.ok
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wqbench.api.chosen_model import ChosenModel
+from wqbench.api.chosen_model import ChosenModel, open_workplace
 from wqbench.core.errors import InputError
 from wqbench.core.table import Table
 from wqbench.data.loading import DatasetChoice, open_dataset, read_samples
@@ -36,7 +36,6 @@ def classify(
     """
     chosen = Options.checked(options, "Options")
     registry = discover(patience_for(chosen.jobs, chosen.timeout))
-    classifier = ChosenModel(model, "classification", registry)
     source = open_dataset(dataset, chosen, registry)
     if not isinstance(table := source.load(), Table):
         raise InputError(f"'{source.name}' is a series. Use `wqbench forecast` on it.")
@@ -46,7 +45,9 @@ def classify(
     examples, features = prepare(table, np.arange(len(table)), new.to_numpy(float), rules.effort)
     rows = np.arange(len(new))
     trial = TableTrial(0, examples, features, rows, np.zeros_like(rows), None, table.groups)
-    stored = classifier.run(classifier.job(trial, rules, chosen), chosen)
+    with open_workplace(registry, chosen) as place:
+        classifier = ChosenModel(model, "classification", place)
+        stored = classifier.run(classifier.job(trial, rules))
     prediction = trial.validate(prediction_in(stored))
     chances = probability_table(prediction, table.classes, rules.level).set_axis(new.index)
     return pd.concat([new, chances], axis=1).assign(imputed=new.isna().sum(axis=1))

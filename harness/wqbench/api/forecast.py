@@ -1,80 +1,78 @@
-"""A forecast from the last reading: the last origin of a backtest."""
+"""A forecast from the last reading, for one station or for several."""
 
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from wqbench.api.chosen_model import ChosenModel
-from wqbench.api.outlook import Outlook
-from wqbench.core.errors import InputError
-from wqbench.core.forecasts.base import Forecast
-from wqbench.core.series import Series
-from wqbench.data.loading import DatasetChoice, open_dataset
+from wqbench.api.chosen_model import open_workplace
+from wqbench.api.forecasting.models import Models
+from wqbench.api.forecasting.station import Forecasting
+from wqbench.api.outlook import Failure, Outlook, Outlooks
+from wqbench.data.collection import DatasetsChoice, Member, collect
 from wqbench.execution.cache_limit import using_cache
-from wqbench.execution.job import prediction_in
-from wqbench.execution.store import Store, Stored
-from wqbench.fingerprint.keys import digest
-from wqbench.fingerprint.watch import files_read
+from wqbench.execution.workers.resources import default_slots
 from wqbench.plugins.entries import ModelChoice
 from wqbench.plugins.registry import discover
 from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol
-from wqbench.reports.outlook_notes import outlook_notes
-from wqbench.tasks.forecasting.outlook.plan import ENOUGH_ORIGINS, plan_outlook
-from wqbench.tasks.forecasting.outlook.table import outlook_table
-from wqbench.tasks.forecasting.trial import ForecastTrial
+from wqbench.tasks.forecasting.outlook.chances import chances_not_given
+from wqbench.tasks.forecasting.outlook.lateness import parse_max_age
+from wqbench.tasks.forecasting.outlook.sensors import Status
+
+WORTH_WORKERS = 10
+"""Fewer stations with cached fits are done sooner than workers have imported their model."""
+
+
+def forecast(
+    model: ModelChoice | None = None, dataset: DatasetsChoice = (), **options: Any
+) -> Outlook | Any:
+    """Fit a model, or reuse its fit, calibrate it on its errors since, and forecast each next step.
+
+    `options` are those of `wqbench forecast`, with underscores. One dataset gives an `Outlook`, or
+    raises its error. A list, a dictionary or a suite gives `Outlooks`, which hold the errors.
+    """
+    outlooks = forecast_each(model, dataset, **options)
+    if outlooks.several or isinstance(dataset, list | tuple | Mapping):
+        return outlooks
+    return outlooks.only()
 
 
 @using_cache()
-def forecast(
-    model: ModelChoice,
-    dataset: DatasetChoice,
+def forecast_each(
+    model: ModelChoice | None,
+    dataset: DatasetsChoice,
     *,
     fit_until: str | pd.Timestamp | None = None,
-    protocol: str | Path = "standard",
+    max_age: str | pd.Timedelta | None = None,
+    run: str | Path | None = None,
+    protocol: str | Path | None = None,
     **options: Any,
-) -> Outlook:
-    """Fit a model up to `fit_until`, calibrate it online from there, and forecast each next step.
-
-    `options` are those of `wqbench forecast`, with underscores.
-    """
-    chosen = Options.checked(options, "Options")
+) -> Outlooks:
+    """Only a mistake that is no fault of any one station is raised."""
+    chosen, oldest = Options.checked(options, "Options"), parse_max_age(max_age)
     registry = discover(patience_for(chosen.jobs, chosen.timeout))
-    forecaster = ChosenModel(model, "forecasting", registry)
-    source = open_dataset(dataset, chosen, registry)
-    with files_read() as inputs:
-        data = source.load()
-    if not isinstance(data, Series):
-        raise InputError(f"'{source.name}' is a table. Use `wqbench classify` on it.")
-
-    plan = plan_outlook(data, load_protocol(protocol), chosen, fit_until)
-    predictions = [_audited_once(forecaster, trial, chosen) for trial in plan.trials]
-    return Outlook(
-        table=outlook_table(plan, predictions),
-        model=forecaster.entry.name,
-        dataset=source.name,
-        origin=plan.origin,
-        fitted_until=plan.fitted_until,
-        step=data.step,
-        level=plan.protocol.level,
-        recent=plan.recent(),
-        alerts=plan.alerts,
-        notes=outlook_notes(plan, predictions),
-        inputs=inputs,
+    collection = collect(dataset, chosen, registry)
+    members, rules = (
+        collection.members,
+        load_protocol(protocol or collection.protocol or "standard"),
     )
+    if chosen.jobs is None and len(members) >= WORTH_WORKERS:
+        chosen = chosen.model_copy(update={"jobs": default_slots()})
 
+    with open_workplace(registry, chosen) as place:
+        models = Models(model, run, place)
+        forecasting = Forecasting(models, rules, fit_until, oldest, collection.several)
 
-def _audited_once(forecaster: ChosenModel, trial: ForecastTrial, options: Options) -> Forecast:
-    """Predict. The audit takes further predictions, so a fit that has passed is spared it."""
-    job = forecaster.job(trial, trial.protocol, options)
-    store, key = Store(fresh=job.fresh), digest("audited", job.stage.key, trial.training, job.seed)
-    audited = store.get("forecasts", key) is not None
-    stored = forecaster.run(replace(job, trial=replace(trial, audited=audited)), options)
-    if not audited and len(trial.test_origins) >= ENOUGH_ORIGINS:
-        with suppress(InputError):  # a full disk is no reason to withhold the forecast
-            store.put("forecasts", key, Stored({}, {}, stored.reads))
-    return trial.validate(prediction_in(stored))
+        def outcome_of(member: Member) -> Outlook | Failure:
+            try:
+                return forecasting.outlook_of(member)
+            except Exception as error:  # whatever ails one station must not cost the others theirs
+                return Failure(error, chances_not_given(member.name, member.options, Status.FAILED))
+
+        # One more than there are workers, so that they have jobs while a station is loaded.
+        outcomes = place.backend.each(outcome_of, members, place.backend.slots + 1)
+    by_name = {member.name: outcome for member, outcome in zip(members, outcomes, strict=True)}
+    return Outlooks(collection.name, by_name, collection.several, forecasting.inputs)

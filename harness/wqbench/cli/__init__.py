@@ -3,6 +3,7 @@
 Commands import what they need inside their functions, so that `--help` and `list` stay instant.
 """
 
+import gc
 import sys
 from typing import Annotated
 
@@ -12,6 +13,7 @@ import wqbench
 from wqbench.cli import (
     cache,
     check,
+    classify,
     forecast,
     inspect,
     leaderboards,
@@ -32,7 +34,7 @@ app = typer.Typer(
 )
 app.command("run")(run.run)
 app.command("forecast")(forecast.forecast)
-app.command("classify")(forecast.classify)
+app.command("classify")(classify.classify)
 app.command("inspect")(inspect.inspect)
 app.command("report")(report.report)
 app.command("leaderboards")(leaderboards.leaderboards)
@@ -60,6 +62,7 @@ def _before_any_command(version: Annotated[bool, VERSION] = False) -> None:
 def main() -> None:
     """Exit with 0 if all went well, 1 if a job or a check failed, and 2 for bad input."""
     tolerate_any_encoding()
+    gc.set_threshold(50_000)  # by default, importing torch alone sets off hundreds of collections
     try:
         app()
     except InputError as error:
@@ -71,3 +74,5 @@ def main() -> None:
     except OSError as error:
         complain(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python searches all that was imported for garbage as it exits

@@ -1,43 +1,46 @@
-"""`wqbench forecast` and `wqbench classify`."""
+"""`wqbench forecast`."""
 
-from itertools import count
+import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import wqbench
 from wqbench.cli import options as o
+from wqbench.cli.one_table import Out, require_place, unused_path
 from wqbench.cli.terminal import complain, console, say, show_table
-from wqbench.core.errors import ChartError, InputError
+from wqbench.core.errors import ChartError
 
 if TYPE_CHECKING:
-    from wqbench.api.outlook import Outlook
+    from wqbench.api.outlook import Outlook, Outlooks
 
-Model = Annotated[str, typer.Option(metavar="NAME", help="A model, or file.py:Class.")]
-Out = Annotated[Path | None, typer.Option(metavar="FILE", help="The CSV. Default: under runs/.")]
-FitUntil = Annotated[
-    str | None,
-    typer.Option(metavar="DATE", help="End the fit here. A fixed date reuses one cached fit."),
-]
-Labelled = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME|PATH", help="The table to learn from. Default: potability."),
-]
-Samples = Annotated[Path, typer.Option(metavar="FILE", help="The samples to classify.")]
-SHOWN_SAMPLES = 30
+DATASETS = "A dataset, suite, file or folder, or a YAML list of them. Repeat it for more stations."
+MODEL = "A model, file.py:Class, or best: each target's best in a run. Default: gh-mdn-pretrained."
+RUN = "The run's folder for --model best. Default: the station's newest under runs/."
+MAX_AGE = "Give no forecast from older readings, such as 3h, and exit with 1."
+FIT_UNTIL = "End the fit here. Default: keep the last fit until a new one is due."
+CHART = "Whether to draw the fan chart. Default: yes, but not with --json."
+PROTOCOL = "standard (the default), suite (for a suite), quick, paper, or a YAML file."
 
 
 def forecast(
     context: typer.Context,
-    dataset: o.Dataset,
-    model: Model = "gh-mdn-plus",
+    dataset: Annotated[list[str], typer.Option(metavar="NAME|PATH", help=DATASETS)],
+    model: Annotated[o.Text, typer.Option(metavar="NAME", help=MODEL)] = None,
+    run: Annotated[Path | None, typer.Option(metavar="DIR", help=RUN)] = None,
     targets: o.Targets = None,
     above: o.Above = None,
     below: o.Below = None,
-    fit_until: FitUntil = None,
+    within: o.Within = None,
+    known: o.Known = None,
+    max_age: Annotated[o.Text, typer.Option(metavar="DURATION", help=MAX_AGE)] = None,
+    fit_until: Annotated[o.Text, typer.Option(metavar="DATE", help=FIT_UNTIL)] = None,
     out: Out = None,
-    protocol: o.Protocol = "standard",
+    as_json: o.Json = False,
+    chart: Annotated[bool | None, typer.Option(help=CHART, show_default=False)] = None,
+    protocol: Annotated[o.Text, typer.Option(metavar="NAME|FILE", help=PROTOCOL)] = None,
     data: o.Data = None,
     step: o.Step = None,
     station: o.Station = None,
@@ -50,105 +53,122 @@ def forecast(
     horizons: o.Horizons = None,
     calibration: o.Calibration = None,
     seed: o.Seed = None,
+    jobs: o.Jobs = None,
     device: o.Device = None,
     timeout: o.Timeout = None,
     fresh: o.Fresh = False,
 ) -> None:
-    """Forecast each step from the last reading, with calibrated intervals."""
-    from wqbench.api.outlook import require_room_for_outlook
-    from wqbench.results.run_folder import slug
+    """Forecast from each station's last reading, with calibrated intervals and chances."""
+    from wqbench.api.forecast import forecast_each
+    from wqbench.api.outlook import chart_beside
+    from wqbench.results.own_files import require_csv_path, require_replaceable
 
-    options = _for_one_dataset(context, out)
+    draws = not as_json if chart is None else chart
+    writes = bool(out) or draws or not as_json
+    if writes:
+        require_place(out, dataset)
     if out:
-        require_room_for_outlook(out, [Path(options["dataset"])])
-    with console(stderr=True).status("Fitting and forecasting"):
-        outlook = wqbench.forecast(**options)
-    name = slug(f"forecast {outlook.dataset} {outlook.model} {outlook.origin:%Y%m%dT%H%M}")
-    out = out or _unused(name)
+        require_csv_path(out, "forecast", [Path(each) for each in dataset])
+        require_replaceable([chart_beside(out)])
+    options = o.given(context, "model", "dataset", "out", "as_json", "chart")
+    # What a plugin prints must not end up in the JSON.
+    with console(stderr=True).status("Fitting and forecasting"), redirect_stdout(sys.stderr):
+        outlooks = forecast_each(model, dataset, **options)
+
+    if as_json:
+        typer.echo(json.dumps(outlooks.to_dict(), indent=1, allow_nan=False))
+    if not outlooks.several:
+        outlooks.only()  # its error ends the command as any other command's would
+    written = _save(outlooks, out, draws) if writes else None
+    if not as_json:
+        _show(outlooks)
+    if written:
+        say(written, stderr=as_json)
+    _complain_of(outlooks)
+    raise typer.Exit(0 if outlooks.ok else 1)
+
+
+def _save(outlooks: "Outlooks", out: Path | None, draws: bool) -> str:
+    """Returns what to tell the user."""
+    description = f"forecast {outlooks.name}"
+    if issued := [outlook.origin for outlook in outlooks.values()]:
+        description += "" if outlooks.several else f" {outlooks.only().model}"
+        description += f" {max(issued):%Y%m%dT%H%M}"
+    out = out or unused_path(description)
     try:
-        written = f"Wrote {out} and {outlook.save(out)}"
+        charts = outlooks.save(out, charts=draws)
     except ChartError as error:
-        written = f"Wrote {out}. {error}"
-    _show(outlook)
-    say(written)
-    for alert in outlook.unanswered:
-        status = outlook.statuses[alert.target]
-        complain(
-            f"No chance of {alert.target} {alert.side} {alert.limit:g} can be given: {status}."
-        )
-    raise typer.Exit(0 if outlook.ok else 1)
+        return f"Wrote {out}. {error}"
+    if len(charts) > 1:
+        return f"Wrote {out}, and {len(charts)} charts beside it"
+    return f"Wrote {' and '.join(map(str, [out, *charts]))}"
 
 
-def _show(outlook: "Outlook") -> None:
+def _show(outlooks: "Outlooks") -> None:
+    """One station gets its steps too. Several get a line each."""
+    if outlooks.several:
+        _show_stations(outlooks)
+    else:
+        _show_steps(outlooks.only())
+    if outlooks.chances:
+        _show_chances(outlooks)
+    for name, outlook in outlooks.items():
+        for note in outlook.notes:
+            say(f"{name}: {note}" if outlooks.several else note, "yellow")
+
+
+def _show_steps(outlook: "Outlook") -> None:
     from wqbench.reports.outlook import terminal_tables, when
 
     for title, cells in terminal_tables(outlook.table, outlook.alerts, outlook.level, outlook.step):
         if cells.empty:
             say(f"{title}\n", "bold red")
         else:
-            show_table(list(cells), cells.to_numpy().tolist(), title)
-    summary = f"{outlook.model} from {when(outlook.origin, outlook.step)}."
+            say(title, "bold")
+            show_table(list(cells), cells.to_numpy().tolist())
     if outlook.fitted_until is not None:
-        summary += (
-            " To reuse this fit as the file grows, give "
-            f"--fit-until {outlook.fitted_until:%Y-%m-%dT%H:%M}."
+        say(f"The fit is to the readings up to {when(outlook.fitted_until, outlook.step)}.")
+
+
+def _show_stations(outlooks: "Outlooks") -> None:
+    from wqbench.reports.outlook import when
+
+    rows = [
+        (name, outlook.model, when(outlook.origin, outlook.step), outlook.status)
+        for name, outlook in outlooks.items()
+    ]
+    rows += [(name, "", "", "failed") for name in outlooks.failures]
+    show_table(["Station", "Model", "Issued", "Status"], rows)
+
+
+def _show_chances(outlooks: "Outlooks") -> None:
+    from wqbench.reports.outlook import event, percent, when
+
+    rows = [
+        (
+            chance.dataset,
+            f"{chance.variable} {event(chance)}",
+            percent(chance),
+            chance.status,
+            chance.model or "",
+            when(chance.issued, outlooks[chance.dataset].step) if chance.issued else "",
         )
-    say(summary)
-    for note in outlook.notes:
-        say(note, "yellow")
+        for chance in outlooks.chances
+    ]
+    show_table(["Station", "Alert", "Chance", "Status", "Model", "Issued"], rows)
 
 
-def classify(
-    context: typer.Context,
-    samples: Samples,
-    dataset: Labelled = None,
-    model: Model = "bayes-cnn",
-    out: Out = None,
-    protocol: o.Protocol = "standard",
-    data: o.Data = None,
-    label: o.Label = None,
-    group: o.Group = None,
-    seed: o.Seed = None,
-    device: o.Device = None,
-    timeout: o.Timeout = None,
-    fresh: o.Fresh = False,
-) -> None:
-    """Fit a classifier to a labelled table and give the class probabilities of new samples."""
-    from wqbench.fingerprint.watch import files_read
-    from wqbench.results.csv_text import csv_text
-    from wqbench.results.own_files import require_csv_path, write_own
-    from wqbench.results.run_folder import slug
-    from wqbench.tasks.classification.task import CAUTION
-
-    options = {"dataset": "potability"} | _for_one_dataset(context, out)
-    if out:
-        require_csv_path(out, "classes", [samples])
-    with console(stderr=True).status("Fitting and classifying"), files_read() as inputs:
-        table = wqbench.classify(**options)
-    out = out or _unused(slug(f"classify {samples.stem} {model}"))
-    write_own({out: csv_text(table)}, inputs, "classes")
-    shown = table.loc[:, "predicted":].head(SHOWN_SAMPLES).round(3)
-    show_table(["Sample", *shown], [(k + 1, *row) for k, row in enumerate(shown.to_numpy())])
-    say(f"Wrote all {len(table):,} samples to {out}")
-    say(CAUTION, "yellow")
-
-
-def _for_one_dataset(context: typer.Context, out: Path | None) -> dict[str, Any]:
-    """The command's options, once it is sure that its output has a place."""
-    from wqbench.core.files import require_writable
-    from wqbench.results.own_files import require_outside
-
-    options = o.given(context, "out")
-    out = out or Path("runs", "table.csv")
-    require_writable(out.parent)
-    if "dataset" in options:
-        options["dataset"], *others = options["dataset"]
-        if others:
-            raise InputError(f"`wqbench {context.info_name}` takes one dataset. Run it for each.")
-        require_outside(out.parent, options["dataset"])
-    return options
-
-
-def _unused(name: str) -> Path:
-    names = (name if k == 1 else f"{name}-{k}" for k in count(1))
-    return next(path for found in names if not (path := Path("runs", f"{found}.csv")).exists())
+def _complain_of(outlooks: "Outlooks") -> None:
+    """Say on standard error, which a scheduler passes on, why the exit status is not 0."""
+    for name, reason in outlooks.failures.items():
+        complain(f"{name} failed. {reason}")
+    for name, outlook in outlooks.items():
+        problems = [
+            f"No chance of {each.variable} {each.side} {each.threshold:g} can be given at {name}: "
+            f"{each.status}."
+            for each in outlook.unanswered
+        ]
+        if not (outlook.ok or problems):
+            problems = [f"Nothing can be forecast at {name}: {outlook.status}."]
+        for problem in dict.fromkeys(problems):
+            complain(problem)

@@ -26,9 +26,6 @@ def _execution(metavar: str, text: str) -> Any:
 Text = str | None
 Texts = list[str] | None
 
-Dataset = Annotated[
-    list[str], typer.Option(metavar="NAME|PATH", help="A dataset, or a file or folder of your own.")
-]
 Protocol = Annotated[
     str, typer.Option(metavar="NAME|FILE", help="standard, quick, paper, or a YAML file.")
 ]

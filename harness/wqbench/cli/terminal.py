@@ -13,7 +13,8 @@ from rich.text import Text
 
 STAND_INS = {"★": "*", "–": "-", "µ": "u", "±": "~"}
 PIPED_WIDTH = 200
-WORDS = ("Model", "Name", "Kind", "Task", "Status", "Summary", "Target", "Variable", "Column")
+WORDS = {"Model", "Name", "Kind", "Task", "Status", "Summary", "Target", "Variable", "Column"}
+WORDS |= {"Station", "Alert"}
 
 
 def tolerate_any_encoding() -> None:

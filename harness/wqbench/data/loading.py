@@ -103,7 +103,7 @@ def open_dataset(choice: DatasetChoice, options: Options, registry: Registry) ->
         raise InputError(f"The dataset '{name}' is broken: {error}") from error
     if issubclass(cls, Suite):
         raise InputError(
-            f"'{name}' is a suite of datasets, which only `wqbench run` takes, and without "
+            f"'{name}' is a suite of datasets, which only `run` and `forecast` take, and without "
             "parameters. Name one of them: see `wqbench list datasets`."
         )
     known = parameters_of(cls)

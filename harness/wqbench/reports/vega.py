@@ -8,7 +8,6 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -17,7 +16,6 @@ from wqbench.core.errors import InputError
 from wqbench.execution.store import Store, Stored
 from wqbench.fingerprint.keys import digest
 from wqbench.reports.drawing import bundle_script, svgs_of
-from wqbench.results.own_files import write_own
 
 Chart = dict[str, Any]
 
@@ -117,10 +115,6 @@ def image_spec(drawing: Chart) -> str:
         return {"values": json.loads(for_drawing(table).to_json(orient="records"))}
 
     return to_json({"config": CONFIG, "padding": 12} | drawing, inline)
-
-
-def write_image(drawing: Chart, path: Path) -> None:
-    write_own({path: svgs_of([image_spec(drawing)])[0]})
 
 
 def stored_svgs(specs: Sequence[str]) -> list[str]:

@@ -12,6 +12,7 @@ keeps a stricter threshold from being likelier than a laxer one.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -43,18 +44,28 @@ class WindowChances:
     targets: tuple[str, ...]
     blends: Mapping[Extreme, Floats] = field(default_factory=dict)
 
-    def learned(self, calibrated: Calibrated, origins: Ints, truth: Floats) -> Self:
+    def practice(self, calibrated: Calibrated) -> Floats:
+        """Thresholds at the middle and both ends of each window's interval, with their log-odds.
+
+        It is shaped (origin, extreme, threshold, 3): the threshold, and then `_log_odds`.
+        """
+        values = (calibrated.forecast.median, *calibrated.raw_interval)
+        practice = np.empty((calibrated.forecast.shape[0], len(self.extremes), len(values), 3))
+        for (e, extreme), (v, value) in product(enumerate(self.extremes), enumerate(values)):
+            limit = value[self._cell(extreme)]
+            high = np.full(len(self.targets), extreme.side == "above")
+            chances = calibrated.probability(Thresholds(limit[:, None, None], high))
+            practice[:, e, v] = np.column_stack([limit, self._log_odds(chances, extreme)])
+        return practice
+
+    def learned(self, practice: Floats, origins: Ints, truth: Floats) -> Self:
         """With the blend at each origin, from the windows that had ended by then."""
         blends = {}
-        for extreme in self.extremes:
-            cell, high = self._cell(extreme), np.full(len(self.targets), extreme.side == "above")
-            # Thresholds for practice, at the middle and both ends of each forecast's interval.
-            values = (calibrated.forecast.median, *calibrated.raw_interval)
-            practice = [Thresholds(value[cell][:, None, None], high) for value in values]
-            odds = [self._log_odds(calibrated.probability(each), extreme) for each in practice]
-            passed = np.stack([each.crossed(truth)[cell] for each in practice], axis=1)
-            outcomes = np.where(np.isnan(truth[cell][:, None]), np.nan, passed)
-            blends[extreme] = _track(np.stack(odds, axis=1), outcomes, origins, extreme.steps)
+        for extreme, own in zip(self.extremes, practice.swapaxes(0, 1), strict=True):
+            reached, limits = truth[self._cell(extreme)][:, None], own[..., 0]
+            passed = reached > limits if extreme.side == "above" else reached < limits
+            outcomes = np.where(np.isnan(reached), np.nan, passed)
+            blends[extreme] = _track(own[..., 1:], outcomes, origins, extreme.steps)
         return replace(self, blends=blends)
 
     def corrected(self, chances: Floats, alert: Alert) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -61,14 +61,12 @@ class ForecastTrial(Trial):
     targets: tuple[str, ...]
     horizons: tuple[int, ...]
     protocol: Protocol
-    audited: bool = False
-    """Whether this fit has passed the audit before."""
     extremes: tuple[Extreme, ...] = ()
     """The targets that are the lowest or highest reading in a window."""
     added_horizons: tuple[int, ...] = ()
     """Those of `horizons` that only a window calls for."""
 
-    def with_extremes(self, extremes: Sequence[Extreme]) -> "ForecastTrial":
+    def with_extremes(self, extremes: Sequence[Extreme]) -> Self:
         """This trial with the extremes of its targets as more targets, and with their horizons."""
         own = tuple(extreme for extreme in extremes if extreme.source in self.targets)
         added = {steps for extreme in extremes for steps in extreme.horizons} - set(self.horizons)
@@ -96,7 +94,7 @@ class ForecastTrial(Trial):
         marks = [np.isin(self.horizons, self.horizons_of(target)) for target in self.targets]
         return np.array(marks, bool).reshape(-1, len(self.horizons)).T
 
-    def learnable(self) -> "ForecastTrial":
+    def learnable(self) -> Self:
         """This trial without the variables that a model could not learn anything about."""
         seen = self.series.for_models().head(self.spans.validation_start)
         counts = (~np.isnan(seen.values)).sum(0)
@@ -154,7 +152,7 @@ class ForecastTrial(Trial):
         return prediction
 
     def audited_prediction(self, model: Model[Any], seed: int) -> TimedPrediction:
-        return self.predict(model, seed) if self.audited else audited_prediction(self, model, seed)
+        return audited_prediction(self, model, seed)
 
     def validation_trial(self, seed: int) -> "ForecastTrial":
         """It is scored on the validation span, and its series ends where the test span begins."""
@@ -229,14 +227,20 @@ class ForecastTrial(Trial):
         )
         return replace(self._calibrate_on_errors(forecast), gaps=gaps)
 
-    def window_chances(self, calibrated: calibration.Calibrated) -> WindowChances:
-        """What turns the chances of `calibrate`'s forecasts into those of the windows."""
+    def window_chances(
+        self, calibrated: calibration.Calibrated, practice: Floats | None = None
+    ) -> WindowChances:
+        """What turns the chances of `calibrate`'s forecasts into those of the windows.
+
+        Given the `practice` of every origin, the forecasts may be those of the last ones only.
+        """
         windows = WindowChances(self.extremes, self.horizons, self.targets)
         uncalibrated = self.protocol.forecasting.calibration == "none"
         if uncalibrated or not self.extremes or not calibrated.forecast.is_distribution:
             return windows
         truth = self.calibration_truth()[-len(self.test_origins) :]
-        return windows.learned(calibrated, self.test_origins, truth)
+        practice = windows.practice(calibrated) if practice is None else practice
+        return windows.learned(practice, self.test_origins, truth)
 
     def _calibrate_on_errors(self, forecast: Forecast) -> calibration.Calibrated:
         method, level = self.protocol.forecasting.calibration, self.protocol.level

@@ -26,15 +26,20 @@ RECENT_MOVES, ORDINARY_MOVE = 24, 2
 
 
 class Status(StrEnum):
+    """The first six are of a sensor, and the others of its station."""
+
     OK = "ok"
     SILENT = "silent"
     CONSTANT = "constant"
     DEAD = "dead"
     STUCK = "stuck"
     TOO_FEW_READINGS = "too_few_readings"
+    STALE = "stale"
+    NOT_MEASURED = "not_measured"
+    FAILED = "failed"
 
     @property
-    def has_forecast(self) -> bool:
+    def is_working(self) -> bool:
         return self in (Status.OK, Status.SILENT, Status.CONSTANT)
 
 
