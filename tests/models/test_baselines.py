@@ -3,16 +3,18 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from scipy.signal import lfilter
-from scipy.stats import norm
+from scipy.stats import gamma, norm
 
 from networks import fitted, past_of
-from toys import series
+from toys import river, series
 from wqbench import MixtureForecast, Series
 from wqbench_models.baselines.ar_garch import ArGarch
-from wqbench_models.baselines.boosting import Boosting
+from wqbench_models.baselines.boosting import LEVELS, MANY_ROWS, SMOOTHED, Boosting
 from wqbench_models.baselines.climatology import Climatology
 from wqbench_models.baselines.naive import Persistence, SeasonalNaive
+from wqbench_models.baselines.pinball import Pinball
 
 
 def hourly(values, name="reading"):
@@ -68,6 +70,28 @@ def test_a_daily_cycle_with_garch_errors_is_forecast_almost_as_well_as_possible(
     assert 0.86 < forecast.interval(0.9).covers(truth[:, None, None]).mean() < 0.93
     width = (forecast.quantile(0.9) - forecast.quantile(0.1)).ravel()
     assert np.corrcoef(width, best.scales.ravel())[0, 1] > 0.6
+
+
+def test_the_smoothed_loss_finds_the_quantiles_of_a_skewed_label():
+    rng = np.random.default_rng(0)
+    wild = rng.integers(2, size=(20_000, 1))
+    labels = (1 + 9 * wild[:, 0]) * rng.gamma(4, size=len(wild))
+    loss = Pinball(labels, np.ones(len(labels)), LEVELS)
+    trees = xgboost.train(SMOOTHED, xgboost.QuantileDMatrix(wild), 30, obj=loss)
+    found = loss.start + trees.inplace_predict(np.array([[0], [1]]))
+    np.testing.assert_allclose(gamma(4).cdf(found / [[1], [10]]), [LEVELS] * 2, atol=0.02)
+
+
+@pytest.mark.parametrize("length", [300, MANY_ROWS + 100])
+def test_boosting_is_restored_whole_and_stays_with_a_stuck_sensor(length):
+    frame = river(length).assign(turbidity=7.0)
+    data, origins = Series.from_frame(frame), np.arange(200, 300)
+    past, restored = past_of(data, horizons=(1,)), Boosting(trees=5)
+    model = fitted(Boosting(trees=5), past)
+    restored.restore(past, model.state())
+    forecast = model.predict(data, origins)
+    np.testing.assert_array_equal(restored.predict(data, origins).values, forecast.values)
+    np.testing.assert_allclose(forecast.values[:, :, 0], 7)
 
 
 def test_forecasts_stay_within_physical_bounds():

@@ -18,10 +18,17 @@ def quantiles(samples: Floats) -> Floats:
 
 def bounded(values: Floats, targets: Series) -> Floats:
     """Quantiles shaped (origin, horizon, target, level), kept physically possible."""
-    lowest, highest = np.array([variable.bounds for variable in targets.variables]).T[..., None]
-    return values.clip(lowest, highest)
+    return values.clip(*_bounds(targets))
 
 
 def within_bounds(values: Floats, targets: Series, levels: Floats = LEVELS) -> QuantileForecast:
-    """A forecast from quantiles that may cross or be impossible."""
-    return QuantileForecast(levels, bounded(np.sort(values), targets))
+    """A forecast from quantiles that may cross or be impossible, which it corrects in place.
+
+    On a long record, making copies takes a naive model longer than all else.
+    """
+    values.sort()
+    return QuantileForecast(levels, values.clip(*_bounds(targets), out=values))
+
+
+def _bounds(targets: Series) -> Floats:
+    return np.array([variable.bounds for variable in targets.variables]).T[..., None]

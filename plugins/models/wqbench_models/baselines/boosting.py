@@ -10,10 +10,15 @@ from pydantic import Field, PositiveInt
 
 from wqbench import Arrays, Floats, Forecast, Forecaster, Ints, Norms, Past, Series
 from wqbench_models.baselines.lagged import Lagged
+from wqbench_models.baselines.pinball import Pinball
 from wqbench_models.quantiles import within_bounds
 
 LEVELS = np.array([0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975])
 BINS = 32
+MANY_ROWS = 4_000
+"""From here on the smoothed loss is about as accurate as the exact one, in half the time."""
+EXACT = {"objective": "reg:quantileerror", "quantile_alpha": LEVELS, "min_child_weight": 30}
+SMOOTHED = {"num_target": len(LEVELS), "base_score": 0, "min_child_weight": 60, "lambda": 5}
 
 
 @dataclass
@@ -27,7 +32,7 @@ class Boosting(Forecaster):
     depth: PositiveInt = 4
     rate: Annotated[float, Field(gt=0, le=1)] = 0.2
 
-    cost = 4.5
+    cost = 2.5
 
     def fit(self, past: Past) -> None:
         self._prepare(past)
@@ -35,27 +40,31 @@ class Boosting(Forecaster):
         lagged = Lagged(series, np.arange(len(series)), self.norms)
         last, scale = lagged.last[:, self.columns], lagged.scale[:, self.columns]
         changes = (past.labels - last[:, None]) / scale[:, None]
-        self.boosters = []
+        self.boosters, self.starts = [], np.zeros((*changes.shape[1:], len(LEVELS)))
         for (row, target), features in self._cells(lagged):
             # Wild spells count for more, as they do in the score, but not for so much as to rule.
             labels, weights = changes[:, row, target], np.sqrt(scale[:, target])
-            self.boosters.append(self._train(features, labels, weights / weights.mean(), past))
+            trees, start = self._train(features, labels, weights / weights.mean(), past)
+            self.boosters.append(trees)
+            self.starts[row, target] = start
 
     def predict(self, history: Series, origins: Ints) -> Forecast:
         lagged = Lagged(history, origins, self.norms)
         cells = zip(self.boosters, self._cells(lagged), strict=True)
         changes = np.stack([trees.inplace_predict(inputs) for trees, (_, inputs) in cells], axis=1)
-        changes = changes.reshape(len(origins), len(self.horizons), len(self.targets), len(LEVELS))
+        changes = self.starts + changes.reshape(len(origins), *self.starts.shape)
         last, scale = (each[:, None, self.columns, None] for each in (lagged.last, lagged.scale))
         return within_bounds(last + scale * changes, history.select(self.targets), LEVELS)
 
     def state(self) -> Arrays:
         saved = (np.frombuffer(booster.save_raw(), np.uint8) for booster in self.boosters)
-        return {str(number): raw for number, raw in enumerate(saved)}
+        return {"starts": self.starts} | {str(number): raw for number, raw in enumerate(saved)}
 
     def restore(self, past: Past, state: Arrays) -> None:
         self._prepare(past)
-        saved = (bytearray(state[str(number)].tobytes()) for number in range(len(state)))
+        self.starts = state["starts"]
+        cells = range(len(self.horizons) * len(self.targets))
+        saved = (bytearray(state[str(number)].tobytes()) for number in cells)
         self.boosters = [xgboost.Booster(model_file=raw) for raw in saved]
 
     def _prepare(self, past: Past) -> None:
@@ -71,23 +80,24 @@ class Boosting(Forecaster):
 
     def _train(
         self, features: Floats, labels: Floats, weights: Floats, past: Past
-    ) -> xgboost.Booster:
+    ) -> tuple[xgboost.Booster, Floats]:
+        """The trees, and the quantiles to add to what they predict."""
         known = ~np.isnan(labels)
         if not known.any():  # Nothing has been seen this far ahead, so expect no change.
             labels, known = np.zeros_like(labels), ~known
+        features, labels, weights = features[known], labels[known], weights[known]
         # Less effort takes fewer but longer steps.
         share = min(past.effort, 1) ** 0.5
+        rounds = max(1, round(self.trees * share))
         settings = {
-            "objective": "reg:quantileerror",
-            "quantile_alpha": LEVELS,
             "max_depth": self.depth,
             "learning_rate": 1 - (1 - self.rate) ** (1 / share),
             "max_bin": BINS,
-            "min_child_weight": 30,
             "colsample_bytree": 0.6,
             "seed": past.seed,
         }
-        rows = xgboost.QuantileDMatrix(
-            features[known], labels[known], weight=weights[known], max_bin=BINS
-        )
-        return xgboost.train(settings, rows, max(1, round(self.trees * share)))
+        rows = xgboost.QuantileDMatrix(features, labels, weight=weights, max_bin=BINS)
+        if len(labels) < MANY_ROWS:
+            return xgboost.train(settings | EXACT, rows, rounds), np.zeros(len(LEVELS))
+        loss = Pinball(labels, weights, LEVELS)
+        return xgboost.train(settings | SMOOTHED, rows, rounds, obj=loss), loss.start

@@ -8,6 +8,8 @@ import pandas as pd
 from wqbench import Floats, Foresight, Ints, Norms, Series
 
 DAYS_COMPARED = 5
+FAST, MIDDLE, SLOW = 3, 12, 72
+"""Half-lives, in steps, of the averages that follow the size of changes."""
 
 
 class Lagged:
@@ -22,7 +24,7 @@ class Lagged:
         self.age = series.age()[origins].clip(max=99)
 
         sizes = series.to_frame().diff().abs()
-        means = (sizes.ewm(halflife=steps, ignore_na=True).mean() for steps in (3, 12, 72))
+        means = (sizes.ewm(halflife=life, ignore_na=True).mean() for life in (FAST, MIDDLE, SLOW))
         fast, self.scale, slow = (m.fillna(0).to_numpy()[origins] + norms.floor for m in means)
         median = pd.DataFrame(self.filled).rolling(72, min_periods=1).median().to_numpy()[origins]
 
@@ -39,8 +41,16 @@ class Lagged:
         same_hours = readings[(starts + horizon).clip(0)] - readings[starts.clip(0)]
         same_hours /= self.scale[:, column, None]
         usual = np.median(same_hours, axis=1)
+        surprises = self._surprises(column, horizon) / self.scale[:, column, None]
         ahead = self.foresight.changes(column, horizon) / self.scale[:, column, None]
-        return np.column_stack([self.shared, self.own[:, column], same_hours[:, 0], usual, ahead])
+        own = [self.own[:, column], same_hours[:, 0], usual, surprises]
+        return np.column_stack([self.shared, *own, ahead])
+
+    def _surprises(self, column: int, horizon: int) -> Floats:
+        """How far the changes over the last step and horizon differ from those a cycle before."""
+        readings = pd.Series(self.filled[:, column])
+        surprises = [readings.diff(steps).diff(self.cycle) for steps in (1, horizon)]
+        return np.nan_to_num(np.column_stack(surprises)[self.origins])
 
     def _change(self, steps: int) -> Floats:
         return (self.last - self.filled[(self.origins - steps).clip(0)]) / self.scale
