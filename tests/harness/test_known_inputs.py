@@ -9,9 +9,10 @@ from typer.testing import CliRunner
 
 import toys
 import wqbench
+from wqbench.api.leaderboards.config import read_config
 from wqbench.data.known import known_ahead
 from wqbench.protocols.options import Options
-from wqbench.reports import prose, publishing
+from wqbench.reports import prose
 from wqbench.results.provenance import data_hash
 from wqbench.tasks.forecasting.details import series_tables
 from wqbench.tasks.forecasting.events import storms
@@ -181,5 +182,5 @@ def test_yaml_files_take_leads(tmp_path):
     assert mill["known"] == {"air_temperature": "6h"}
 
     (tmp_path / "boards.yaml").write_text("mill: {known: {air_temperature: 6h}}")
-    board = publishing.read_config(tmp_path / "boards.yaml")["mill"]
+    board = read_config(tmp_path / "boards.yaml")["mill"]
     assert board.known == [("air_temperature", "6h")]

@@ -1,6 +1,6 @@
 """The quantile loss as an objective for XGBoost, with a curvature so that Newton's steps apply.
 
-XGBoost's own has none, and sets each leaf by sorting its residuals, which takes two thirds of a fit.
+XGBoost's own has none, and sets each leaf by sorting its residuals, which takes most of a fit.
 """
 
 import numpy as np
