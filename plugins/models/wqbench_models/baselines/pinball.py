@@ -29,7 +29,7 @@ class Pinball:
         self._levels = levels.astype(np.float32)
         # A Gaussian's quantiles rise with z at the rate of its standard deviation.
         z = ndtri(levels)
-        self._rise = np.gradient(np.eye(len(z)), z, axis=1).astype(np.float32)
+        self._rise = np.asarray(np.gradient(np.eye(len(z)), z, axis=1), np.float32)
         self._start_spread = self.start.astype(np.float32) @ self._rise
         self._density = (np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)).astype(np.float32)
 
