@@ -246,6 +246,22 @@ def test_a_sound_plugin_passes(plugin):
     assert "passed" in {finding.status for finding in wqbench.check(plugin, in_process=True)}
 
 
+def test_each_value_that_tune_may_choose_is_checked(tmp_path):
+    (tmp_path / "idea.py").write_text(
+        "import dataclasses, numpy, wqbench\n"
+        "@dataclasses.dataclass\n"
+        "class Idea(wqbench.Classifier):\n"
+        "    parts: int = 2\n"
+        "    def fit(self, examples): self.classes = len(examples.classes)\n"
+        "    def predict(self, rows):\n"
+        "        chances = numpy.ones((len(rows), self.classes)) / self.classes\n"
+        "        return wqbench.ClassProbabilities(chances + 0 // self.parts)\n"
+    )
+    findings = list(examine("idea.py:Idea[parts=tune(1,0)]", True, 1))
+    assert {f.plugin for f in findings if f.status == "passed"} == {"idea.py:Idea[parts=1]"}
+    assert {f.plugin for f in findings if f.status == "failed"} == {"idea.py:Idea[parts=0]"}
+
+
 def test_a_crash_is_a_finding():
     class Crashes(Sound):
         def fit(self, past):

@@ -72,7 +72,7 @@ def examine(plugin: object, in_process: bool, timeout: float) -> Iterator[Findin
 
 
 def _named(text: str, patience: float | None) -> Iterator[LoadedPlugin | Finding]:
-    for choice in parse(text).sweep():
+    for choice in (each for swept in parse(text).sweep() for each in swept.candidates()):
         if names_a_file(choice.name):
             yield _rehearsed(
                 str(choice), partial(class_in_file, choice.name), None, choice, patience
