@@ -155,6 +155,9 @@ class Benchmark:
             raise InputError("Series and tables cannot be ranked together. Run them apart.")
         if not self._plugins:
             entries = choose_entries(self.models, task, self.registry)
+            if self.against and self.against.of_entries:
+                pinned = set(self.against.models["model"])
+                entries = [entry for entry in entries if entry.name not in pinned]
             self._plugins[task.name] = entries, choose_metrics(task.name, self.registry)
         return self._plugins[task.name]
 

@@ -12,7 +12,7 @@ from wqbench.cli.terminal import complain, say
 from wqbench.core.errors import ChartError, InputError, describe
 
 if TYPE_CHECKING:
-    from wqbench.api.leaderboards.config import Board
+    from wqbench.api.leaderboards.config import Board, OutsideEntry
     from wqbench.api.leaderboards.entries import Contestant
 
 CONFIG = "Each board's name, with its options of `wqbench run`. entries.yaml lies beside it."
@@ -61,7 +61,7 @@ def leaderboards(
             f"{entry} is not on those boards, but on {', '.join(entries[entry].boards)}."
         )
     if pending:
-        _print_pending({name: contestants(name, boards[name], entries, out) for name in boards})
+        _print_pending(boards, entries, out)
         return
 
     require_writable(out)
@@ -84,14 +84,22 @@ def leaderboards(
     raise typer.Exit(0 if all_well else 1)
 
 
-def _print_pending(outsiders: dict[str, list["Contestant"]]) -> None:
-    pending = [
-        {"board": board, "entry": outsider.name}
-        for board in outsiders
-        for outsider in outsiders[board]
-        if outsider.pending
-    ]
-    typer.echo(json.dumps({"boards": list(outsiders), "entries": pending}))
+def _print_pending(
+    boards: dict[str, "Board"], entries: dict[str, "OutsideEntry"], out: Path
+) -> None:
+    from wqbench.api.leaderboards.boards import contestants
+
+    pending = []
+    for name, board in boards.items():
+        try:
+            pending += [
+                {"board": name, "entry": outsider.name, "failed_before": outsider.failed_before}
+                for outsider in contestants(name, board, entries, out)
+                if outsider.pending
+            ]
+        except InputError as error:  # the other boards can still be made
+            complain(f"The entries of {name} cannot run. {error}")
+    typer.echo(json.dumps({"boards": list(boards), "entries": pending}))
 
 
 def _run_entries(board: str, outsiders: Sequence["Contestant"], listed_in: Path) -> bool:
@@ -116,6 +124,7 @@ def _make_board(
     name: str, board: "Board", outsiders: Sequence["Contestant"], out: Path, runs: Path | None
 ) -> bool:
     from wqbench.api.leaderboards.boards import run_board
+    from wqbench.api.leaderboards.entries import forget_others
     from wqbench.cli.progress import showing_progress
     from wqbench.reports import prose, publishing
     from wqbench.reports.verdict import verdict
@@ -133,6 +142,7 @@ def _make_board(
     except ChartError as error:
         complain(f"The board {name} lacks its figures. {error}")
         all_well = False
+    forget_others(out / name / "entries", [outsider.name for outsider in outsiders])
     say(f"{name}: {verdict(results)}", "bold")
     for note in prose.notes(results):
         say(note, "yellow")

@@ -19,7 +19,8 @@ from wqbench.results.results import RunResults
 
 PAGES = ("leaderboard.md", "leaderboard.tex")
 IMAGES = ("skill.svg", "stations.svg", "cost.svg", "event.svg", "roc.svg")
-FOLDERS_OF_A_PATH = re.compile(r"(?<![\w:/.~)\]<-])(?:/[^\s/'\"]+)+/|\b[A-Z]:\\(?:[^\s\\]+\\)+")
+FOLDERS_OF_A_PATH = r"(?<![\w:/.~)\]<-])(?:/[^\s/'\"]+)+/|\b[A-Z]:\\(?:[^\s\\]+\\)+"
+LINK_OR_FOLDERS = re.compile(rf"(?P<link>https?://\S+)|{FOLDERS_OF_A_PATH}")
 INTRODUCTION = "`wqbench leaderboards` writes this folder. Change its config, never these files."
 
 
@@ -63,7 +64,7 @@ def without_folders(content: Any) -> Any:
         return {key: without_folders(value) for key, value in content.items()}
     if isinstance(content, list):
         return [without_folders(value) for value in content]
-    return FOLDERS_OF_A_PATH.sub("", content) if isinstance(content, str) else content
+    return LINK_OR_FOLDERS.sub(r"\g<link>", content) if isinstance(content, str) else content
 
 
 def write_index(folder: Path, order: Iterable[str]) -> None:

@@ -1,5 +1,6 @@
 """`--against`: stored models beside those of a run, where the two are comparable."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -7,16 +8,19 @@ import pandas as pd
 
 from wqbench.core.errors import InputError
 from wqbench.data.loading import is_registered
-from wqbench.evaluation.leaderboard import headline_means, leaderboard
+from wqbench.evaluation.leaderboard import ABOUT_A_MODEL, SECONDS, headline_means, leaderboard
 from wqbench.evaluation.ranking import by_folds
 from wqbench.evaluation.ranking.base import OVERALL
-from wqbench.evaluation.ranking.counted import cell_ratios, fold_ratios
+from wqbench.evaluation.ranking.counted import CELL, cell_ratios, fold_ratios
+from wqbench.evaluation.scoring import DIVERGED
 from wqbench.fingerprint.keys import digest
 from wqbench.plugins.registry import Registry
 from wqbench.results.boards import StoredScores
 from wqbench.results.provenance import protocol_rules, rule_difference
 from wqbench.results.results import RunResults
 from wqbench.results.windows import measured_targets, on_shared_windows
+
+NOT_WHOLE = "Its stored scores are not of the board's forecasts. Delete them to run it again."
 
 
 def datasets_of(stored: StoredScores, registry: Registry) -> list[str]:
@@ -97,6 +101,13 @@ def with_stored(run: RunResults, stored: StoredScores, test_over_train: float) -
         return run
     theirs = stored.scores[stored.scores["dataset"] == name]
     theirs = theirs[theirs["model"].isin(added["model"])].assign(dataset=data["name"])
+    if stored.of_entries:
+        added, theirs = _vetted(run, added, theirs)
+    against = {"folder": str(stored.folder), "models": added["model"].tolist()}
+    if theirs.empty:  # with nothing to rank, the run keeps its own, finer tests
+        unranked = added[[*ABOUT_A_MODEL, *SECONDS]].assign(best=False, overlap=False)
+        board = pd.concat([run.leaderboard, unranked], ignore_index=True)
+        return replace(run, record=record | {"against": against}, leaderboard=board)
     record, theirs = on_shared_windows(run, theirs)
     data = record["dataset"]
     scores = pd.concat([run.scores, theirs], ignore_index=True)
@@ -127,10 +138,33 @@ def with_stored(run: RunResults, stored: StoredScores, test_over_train: float) -
     comparisons = pd.concat([ranking.comparisons, own_cells], ignore_index=True)
     record = record | {
         "id": digest(record["id"], theirs["value"].to_numpy(float)),
-        "against": {"folder": str(stored.folder), "models": added["model"].tolist()},
+        "against": against,
         "notes": [*record["notes"], _what_is_tested(ranking.comparisons, added)],
     }
     return replace(run, record=record, leaderboard=board, scores=scores, comparisons=comparisons)
+
+
+def _vetted(
+    run: RunResults, models: pd.DataFrame, scores: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """An entry fails unless it is scored on the reference's very cases. Its own metrics go."""
+    record, cases = run.record, [*CELL, "fold", "n"]
+
+    def ranking_rows(table: pd.DataFrame, model: str) -> pd.DataFrame:
+        return table[(table["model"] == model) & (table["metric"] == record["ranked_by"])]
+
+    def cases_in(rows: pd.DataFrame) -> Counter[tuple[Any, ...]]:
+        return Counter(rows[cases].itertuples(index=False, name=None))
+
+    def is_whole(model: str) -> bool:
+        rows = ranking_rows(scores, model)
+        return cases_in(rows) == wanted and bool(rows["value"].between(0, DIVERGED).all())
+
+    wanted, models = cases_in(ranking_rows(run.scores, record["reference"])), models.copy()
+    damaged = (models["status"] == "ranked") & ~models["model"].map(is_whole)
+    models.loc[damaged, ["status", "note"]] = "failed", NOT_WHOLE
+    ranked = models["model"][models["status"] == "ranked"]
+    return models, scores[scores["model"].isin(ranked) & scores["metric"].isin(record["metrics"])]
 
 
 def _what_is_tested(tests: pd.DataFrame, added: pd.DataFrame) -> str:

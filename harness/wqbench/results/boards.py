@@ -27,6 +27,7 @@ class StoredScores:
     """What `--against` needs. `models` has a row for each dataset and model.
 
     `datasets` gives each one's `hash` and `targets` by name, or None for one that failed.
+    Scores `of_entries` take the place of an installed model of that name, and each fails alone.
     """
 
     folder: Path
@@ -37,6 +38,7 @@ class StoredScores:
     datasets: dict[str, dict[str, Any] | None]
     models: pd.DataFrame
     scores: pd.DataFrame
+    of_entries: bool = False
 
 
 def board_texts(results: RunResults, verdict: str) -> dict[str, str]:
@@ -117,6 +119,7 @@ def _read_board(folder: Path, summary: dict[str, Any]) -> StoredScores:
         models = models.assign(status="ranked", note="", pretrained=False)
         models[SECONDS] = np.nan
     scores = scores.astype({"value": float, "n": int})
+    models = models.astype(dict.fromkeys(SECONDS, float))
     _require_whole(models, scores)
     about = name, summary.get("version"), summary["task"], dict(summary["protocol"])
     return StoredScores(folder, *about, datasets, models.fillna({"note": ""}), scores)
@@ -125,6 +128,8 @@ def _read_board(folder: Path, summary: dict[str, Any]) -> StoredScores:
 def _require_whole(models: pd.DataFrame, scores: pd.DataFrame) -> None:
     """Otherwise a model would drop out of the ranks without a word."""
     rows = models[["dataset", *ABOUT_A_MODEL, *SECONDS]].query("status == 'ranked'")
+    if scores["value"].isna().any():
+        raise ValueError("a score is blank")
     labels = scores[["dataset", "model", "target", "horizon", "fold", "metric"]]
     scored = set(zip(labels["dataset"], labels["model"], strict=True))
     for dataset, model in zip(rows["dataset"], rows["model"], strict=True):

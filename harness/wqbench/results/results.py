@@ -40,9 +40,10 @@ class RunResults:
 
     @property
     def ok(self) -> bool:
-        """Whether every dataset, model and metric worked."""
+        """Whether every dataset, model and metric worked, apart from the models of `--against`."""
+        stored = self.leaderboard["model"].isin(self.record.get("against", {}).get("models", []))
         broken = self.record["broken_metrics"] or self.missing_stations
-        return set(self.leaderboard["status"]) <= HEALTHY and not broken
+        return set(self.leaderboard["status"][~stored]) <= HEALTHY and not broken
 
     def __repr__(self) -> str:
         return repr(self.leaderboard.drop(columns=["note", "pretrained"]))

@@ -35,7 +35,9 @@ def run_board(
         return run(progress=progress, **options)
     results = run(progress=progress, against=_stored_scores(name, outsiders), **options)
     record = {key: value for key, value in results.record.items() if key != "against"}
-    record["command"] = f"wqbench leaderboards --only {name}"
+    # The built-in models' command stays, since it gives the options that `--against` needs.
+    alone = f"# The built-in models alone: {record['command']}"
+    record["command"] = f"wqbench leaderboards --only {name}\n{alone}"
     record["notes"] = [*record["notes"], *(outsider.credit() for outsider in outsiders)]
     return replace(results, record=record)
 
@@ -52,4 +54,5 @@ def _stored_scores(name: str, outsiders: Sequence[Contestant]) -> StoredScores:
         datasets=question.datasets,
         models=pd.concat(models, ignore_index=True),
         scores=pd.concat(scores, ignore_index=True),
+        of_entries=True,
     )

@@ -3,21 +3,33 @@
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import field_validator
+from pydantic import AfterValidator, field_validator
 
 from wqbench.core.errors import InputError, suggest
 from wqbench.core.notation import parse, split
 from wqbench.execution.plan import ORACLE
-from wqbench.plugins.registry import BUILT_IN, discover
+from wqbench.plugins.loose import names_a_file
+from wqbench.plugins.registry import built_in
 from wqbench.protocols.options import Options
 from wqbench.protocols.validation import Names, Strict
 from wqbench.protocols.yaml_files import AsWritten, read_yaml
 
 ENTRIES_FILE = "entries.yaml"
 NOTHING = "nothing"
+LONGEST_TEXT = 500  # characters
 T = TypeVar("T")
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(text.split())
+    if not (0 < len(line) <= LONGEST_TEXT and line.isprintable()):
+        raise ValueError(f"give from 1 to {LONGEST_TEXT} printable characters")
+    return line
+
+
+Line = Annotated[str, AfterValidator(_one_line)]
 
 
 class Board(Options):
@@ -35,13 +47,13 @@ class OutsideEntry(Strict):
     commit: str
     folder: str = "."
     model: str
-    link: str
-    pretrained_on: str
+    link: Line
+    pretrained_on: Line
     boards: Names = ["stations-sampled"]  # noqa: RUF012
 
     @property
     def pretrained(self) -> bool:
-        return self.pretrained_on.strip().casefold() not in (NOTHING, "none", "no", "false", "")
+        return self.pretrained_on.rstrip(".").casefold() not in (NOTHING, "none", "no", "false")
 
     @field_validator("commit")
     @classmethod
@@ -62,6 +74,9 @@ class OutsideEntry(Strict):
     def _is_one_model(cls, model: str) -> str:
         if len(split(model)) != 1 or len(parse(model).sweep()) > 1 or model.lower() == "all":
             raise ValueError("name one model. To choose a value fairly, write key=tune(a,b)")
+        name = parse(model).name
+        if names_a_file(name) or name.lower() in _built_in_names():
+            raise ValueError("name a model of the entry's package, not a built-in or a file")
         return model
 
 
@@ -83,9 +98,7 @@ def read_entries(config: Path, boards: Mapping[str, Board]) -> dict[str, Outside
     content = (read_yaml(path, AsWritten) if path.exists() else None) or {}
     if not isinstance(content, dict):
         raise InputError(f"{path} must map each entry's name to its keys. See CONTRIBUTING.md.")
-    built_in = [plugin for plugin in discover().of("model") if plugin.package == BUILT_IN]
-    taken = {ORACLE, *(plugin.spec.name for plugin in built_in)}
-    entries = {}
+    taken, entries = _built_in_names(), {}
     for key, given in content.items():
         name = _folder_name(key, "entry", path)
         if name.lower() in taken:
@@ -107,6 +120,10 @@ def chosen(listed: Mapping[str, T], names: Iterable[str], kind: str) -> dict[str
         if name not in listed:
             raise InputError(f"There is no {kind} '{name}'. {suggest(name, listed)}")
     return {name: item for name, item in listed.items() if not names or name in names}
+
+
+def _built_in_names() -> set[str]:
+    return {ORACLE, *(plugin.spec.name for plugin in built_in().of("model"))}
 
 
 def _folder_name(key: Any, kind: str, path: Path) -> str:

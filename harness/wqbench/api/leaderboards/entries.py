@@ -2,6 +2,8 @@
 
 import json
 import tempfile
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -14,14 +16,16 @@ from wqbench.api.leaderboards.environment import EntryFailed, Environment
 from wqbench.api.leaderboards.question import Question
 from wqbench.core.errors import InputError
 from wqbench.evaluation.leaderboard import SECONDS
+from wqbench.evaluation.scoring import SCORE_COLUMNS
 from wqbench.reports.publishing import without_folders, without_this_machine
 from wqbench.results.boards import FILES, board_texts, read_stored
 from wqbench.results.own_files import require_replaceable, write_own
-from wqbench.results.results import RunResults
+from wqbench.results.results import HEALTHY, RunResults
 from wqbench.results.run_folder import read_run
 
 RECORD = "entry.json"
-NO_SCORES = pd.DataFrame(columns=["dataset", "model", "value", "n"]).astype(
+STORED = (*FILES, RECORD)
+NO_SCORES = pd.DataFrame(columns=["dataset", "model", *SCORE_COLUMNS]).astype(
     {"value": float, "n": int}
 )
 
@@ -46,13 +50,20 @@ class Contestant:
             return None
 
     @property
+    def failed_before(self) -> bool:
+        return bool(self.record and self.record["problem"])
+
+    @property
     def pending(self) -> bool:
         """One that failed is tried again, as the cause may have been a download."""
-        return self.record is None or bool(self.record["problem"]) or self._damage() is not None
+        return self.record is None or self.failed_before or self._damage() is not None
 
     def run(self, listed_in: Path) -> None:
         """Store its scores. If it fails, store the reason, and raise `EntryFailed`."""
-        require_replaceable(self.folder / name for name in (*FILES, RECORD))
+        try:
+            require_replaceable(self.folder / name for name in STORED)
+        except InputError as error:
+            raise EntryFailed(str(error)) from None
         try:
             results = self._results(listed_in)
         except EntryFailed as failure:
@@ -74,7 +85,8 @@ class Contestant:
         return self._stored_rows()
 
     def credit(self) -> str:
-        entry, scored = self.entry, f", scored on {self.record['made']}" if self.record else ""
+        entry, record = self.entry, self.record
+        scored = f", scored on {record['made']}" if record and not record["problem"] else ""
         return (
             f"{self.name} is an outside entry ({entry.link}): {entry.model} at commit "
             f"{entry.commit[:10]}{scored}. Pretrained on: {entry.pretrained_on.rstrip('.')}."
@@ -123,6 +135,8 @@ class Contestant:
         models = stored.models[stored.models["model"] == self.name]
         if sorted(models["dataset"]) != sorted(stored.datasets):
             raise InputError("Its scores do not cover each dataset once.")
+        if not set(models["status"]) <= {"ranked", "declined", "unranked"}:
+            raise InputError("Its scores are not those of a finished run.")
         pretrained = models["pretrained"].eq(True) | self.entry.pretrained
         scores = stored.scores[stored.scores["model"] == self.name]
         return models.assign(pretrained=pretrained), scores
@@ -135,10 +149,26 @@ class Contestant:
         return None
 
 
+def forget_others(folder: Path, names: Collection[str]) -> None:
+    """Delete the stored scores of the entries in `folder` that have none of these names."""
+    for record in list(folder.glob(f"*/{RECORD}")):
+        if (stale := record.parent).name not in names:
+            for name in STORED:
+                (stale / name).unlink(missing_ok=True)
+            with suppress(OSError):  # it holds somebody's other files
+                stale.rmdir()
+
+
 def _own_reason(run_folder: Path) -> str | None:
-    """Why a model failed, if its run got as far as writing a leaderboard."""
+    """What failed, if the run got as far as writing a leaderboard."""
     try:
-        board = read_run(run_folder).leaderboard
+        results = read_run(run_folder)
     except InputError:
         return None
-    return next(filter(None, board["note"]), None)
+    board, metrics = results.leaderboard, results.record["broken_metrics"]
+    reasons = [
+        *board["note"][~board["status"].isin(HEALTHY)],
+        *(f"The metric {name} failed. {why}" for name, why in metrics.items()),
+        *(f"It could not load {name}." for name in results.missing_stations),
+    ]
+    return next(iter(reasons), None)

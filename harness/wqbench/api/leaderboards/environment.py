@@ -5,6 +5,7 @@ import re
 import site
 import subprocess
 import sysconfig
+import time
 import venv
 from collections.abc import Sequence
 from importlib import metadata
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from wqbench.api.leaderboards.config import OutsideEntry
 
-HOURS_PER_STEP = 5
+HOURS = 5  # for all of an entry's steps, so that its failure is recorded within a CI job's six
 LONGEST_REASON = 300  # characters
 COMPLAINT = re.compile(r"\s*(error|fatal|failed)\b", re.IGNORECASE)
 
@@ -33,8 +34,8 @@ class Environment:
     """
 
     def __init__(self, folder: Path) -> None:
-        self.folder, prefix = folder, {"base": str(folder / "venv")}
-        prefix["platbase"] = prefix["base"]
+        self.folder, self.deadline = folder, time.monotonic() + HOURS * 3600
+        prefix = dict.fromkeys(["base", "platbase"], str(folder / "venv"))
         venv.create(prefix["base"], with_pip=not find_spec("pip"), symlinks=os.name != "nt")
         self.python = str(Path(sysconfig.get_path("scripts", "venv", prefix), "python"))
         ours = site.getsitepackages() + [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE)
@@ -47,37 +48,36 @@ class Environment:
         """A repository that is a path starts from the folder `listed_in`."""
         source = self.folder / "source"
         clone = ["git", "clone", "--quiet", "--no-checkout", "--", entry.repository, str(source)]
-        _run("Its repository could not be fetched", clone, listed_in)
+        self._run("Its repository could not be fetched", clone, listed_in)
         checkout = ["git", "checkout", "--quiet", "--detach", entry.commit]
-        _run("Its commit is not in its repository", checkout, source)
+        self._run("Its commit is not in its repository", checkout, source)
         # With wqbench's own requirements, so that pip finds versions that suit both.
         ours = [each for each in metadata.requires("wqbench") or [] if "extra ==" not in each]
         pip = [self.python, "-m", "pip", "install", "--quiet", str(source / entry.folder), *ours]
-        _run("It could not be installed", pip)
+        self._run("It could not be installed", pip)
 
     def wqbench(self, failure: str, arguments: Sequence[str]) -> None:
-        _run(failure, [self.python, "-P", "-m", "wqbench", *arguments])
+        self._run(failure, [self.python, "-P", "-m", "wqbench", *arguments])
 
-
-def _run(failure: str, command: Sequence[str], folder: Path | None = None) -> None:
-    unattended = {"GIT_TERMINAL_PROMPT": "0", "COLUMNS": "1000", "PYTHONIOENCODING": "utf-8"}
-    try:
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            env=os.environ | unattended,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            timeout=HOURS_PER_STEP * 3600,
-        )
-    except subprocess.TimeoutExpired:
-        raise EntryFailed(f"{failure}: it took over {HOURS_PER_STEP} hours.") from None
-    except FileNotFoundError:
-        raise EntryFailed(f"{failure}: {command[0]} is not installed.") from None
-    if done.returncode:
-        lines = done.stdout.strip().splitlines() or [f"exit status {done.returncode}"]
-        reason = " ".join(next(filter(COMPLAINT.match, lines), lines[-1]).split())
-        raise EntryFailed(f"{failure}: {reason[:LONGEST_REASON]}", done.stdout)
+    def _run(self, failure: str, command: Sequence[str], folder: Path | None = None) -> None:
+        unattended = {"GIT_TERMINAL_PROMPT": "0", "COLUMNS": "1000", "PYTHONIOENCODING": "utf-8"}
+        try:
+            done = subprocess.run(
+                command,
+                cwd=folder,
+                env=os.environ | unattended,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+                timeout=self.deadline - time.monotonic(),
+            )
+        except subprocess.TimeoutExpired:
+            raise EntryFailed(f"{failure}: the entry's {HOURS} hours were over.") from None
+        except FileNotFoundError:
+            raise EntryFailed(f"{failure}: {command[0]} is not installed.") from None
+        if done.returncode:
+            lines = done.stdout.strip().splitlines() or [f"exit status {done.returncode}"]
+            reason = " ".join(next(filter(COMPLAINT.match, lines), lines[-1]).split())
+            raise EntryFailed(f"{failure}: {reason[:LONGEST_REASON]}", done.stdout)
