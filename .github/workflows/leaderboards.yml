@@ -19,6 +19,7 @@ permissions:
 concurrency: leaderboards
 
 # Each entry and each board has a job of its own, so that it fits into six hours and fails alone.
+# Uploads overwrite, or else a job that is run again would hand on its first attempt's files.
 jobs:
   plan:
     runs-on: ubuntu-latest
@@ -61,6 +62,7 @@ jobs:
         with:
           name: entry.${{ matrix.board }}.${{ matrix.entry }}
           path: leaderboards/${{ matrix.board }}/entries/${{ matrix.entry }}
+          overwrite: true
 
   board:
     needs: [plan, entry]
@@ -100,11 +102,13 @@ jobs:
         with:
           name: board.${{ matrix.board }}
           path: leaderboards/${{ matrix.board }}
+          overwrite: true
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: report.${{ matrix.board }}
           path: runs
+          overwrite: true
 
   index:
     needs: [plan, board]
@@ -132,6 +136,7 @@ jobs:
         with:
           name: leaderboards
           path: leaderboards
+          overwrite: true
 
   # Only this job may write, and it runs none of the project's code.
   propose:

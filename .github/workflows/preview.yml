@@ -30,9 +30,11 @@ jobs:
             exit 1
           fi
       - uses: ./.github/actions/install
+      # An entry that has failed on main, and is unchanged, is no fault of this pull request.
       - id: plan
         run: |
-          plan=$(.venv/bin/wqbench leaderboards --pending)
+          pending=$(.venv/bin/wqbench leaderboards --pending)
+          plan=$(jq --compact-output 'del(.entries[] | select(.failed_before))' <<< "$pending")
           echo "plan=$plan" >> "$GITHUB_OUTPUT"
 
   built-ins:

@@ -16,4 +16,5 @@ runs:
       with:
         name: report.${{ inputs.name }}
         path: runs/whole
+        overwrite: true
         retention-days: 14
