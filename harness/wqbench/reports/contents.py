@@ -5,7 +5,8 @@ from typing import Self
 
 import pandas as pd
 
-from wqbench.reports import prose, stations, tables
+from wqbench.reports import prose, stations, tables, terms
+from wqbench.reports.answer import Answer, answer
 from wqbench.reports.verdict import verdict
 from wqbench.results.results import RunResults
 
@@ -16,6 +17,7 @@ class Contents:
 
     results: RunResults
     title: str
+    answer: Answer
     verdict: str
     cautions: list[str]
     ranking: pd.DataFrame
@@ -29,16 +31,38 @@ class Contents:
     @classmethod
     def of(cls, results: RunResults) -> Self:
         across = results.across_stations
+        sections = stations.sections(results) if across else tables.sections(results)
         return cls(
             results,
             prose.title(results),
+            answer(results),
             verdict(results),
             prose.cautions(results),
             tables.ranking(results),
             stations.method(results) if across else prose.method(results),
             prose.notes(results),
-            list(stations.sections(results) if across else tables.sections(results)),
+            [(name, heading, tables.oracle_last(cells)) for name, heading, cells in sections],
             stations.data_summary(results) if across else prose.data_summary(results),
             stations.listing(results) if across else tables.variables(results),
             prose.provenance(results),
         )
+
+    @property
+    def answer_terms(self) -> terms.Terms:
+        """The models that the answer names, and then its columns."""
+        headings = [*self.answer.targets[0].table, "CRPS"] if self.answer.targets else []
+        models = terms.of_models(self.results, self.answer.models)
+        return models | terms.of_columns(self.results, headings)
+
+    @property
+    def ranking_terms(self) -> terms.Terms:
+        loss = ["CRPS"] if self.results.record["task"] == "forecasting" else []
+        return terms.of_columns(self.results, [*loss, *self.ranking])
+
+    @property
+    def model_terms(self) -> terms.Terms:
+        return terms.of_models(self.results, self.results.leaderboard["model"])
+
+    def section_terms(self, section: str) -> terms.Terms:
+        headings = (h for name, _, cells in self.sections if name == section for h in cells)
+        return terms.of_columns(self.results, dict.fromkeys(headings))

@@ -10,6 +10,7 @@ from wqbench.evaluation.ranking import across
 from wqbench.evaluation.ranking.base import MARGIN, OVERALL, both_ways
 from wqbench.evaluation.ranking.counted import counted_scores
 from wqbench.evaluation.significance.outcome import false_discovery_rates, holm
+from wqbench.plugins.summaries import family
 from wqbench.reports.tables import counted, counting
 from wqbench.results.results import RunResults
 
@@ -57,8 +58,7 @@ def has_too_many_models(results: RunResults) -> bool:
 def leaders_sweep(results: RunResults) -> list[str]:
     """The ranked rows of the leader's model, which differ in their parameters."""
     ranked = results.leaderboard.query("status == 'ranked'")["model"]
-    model = _leader(results).partition("[")[0]
-    return [row for row in ranked if row.partition("[")[0] == model]
+    return [row for row in ranked if family(row) == family(_leader(results))]
 
 
 def rivals(results: RunResults) -> Rivals:
@@ -97,10 +97,14 @@ def defeats(results: RunResults) -> pd.DataFrame:
     return lost.assign(gain=gain).sort_values("gain", ascending=False, kind="stable")
 
 
+def failed_coverage(results: RunResults) -> float:
+    return float(FAILED_COVERAGE * results.record["protocol"]["level"])
+
+
 def storm_failures(results: RunResults) -> pd.DataFrame:
     """Where the leader's intervals plainly fail in storms, by their coverage `value`."""
     rows = _storms_across(results) if results.across_stations else _of_leader(results, "picp_storm")
-    failed = rows["value"] < FAILED_COVERAGE * results.record["protocol"]["level"]
+    failed = rows["value"] < failed_coverage(results)
     return rows[failed & (rows["n"] >= FEWEST_STORM_READINGS)].sort_values("value", kind="stable")
 
 

@@ -8,16 +8,17 @@ import gzip
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
 
 from wqbench.core.errors import describe
-from wqbench.reports import tables, vega
+from wqbench.reports import pairs, tables, vega
 from wqbench.reports.contents import Contents
 from wqbench.reports.figures import Figures
-from wqbench.results.run_folder import LIBRARY
+from wqbench.results.run_folder import FIGURE_FILES, LIBRARY
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("wqbench.reports", "page"),
@@ -26,7 +27,8 @@ TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
-TEMPLATES.globals |= {"tables": tables, "LIBRARY": LIBRARY, "board": ""}
+TEMPLATES.globals |= {"tables": tables, "pairs": pairs, "LIBRARY": LIBRARY, "board": ""}
+TEMPLATES.tests["numeral"] = lambda cell: isinstance(cell, tables.Numeral)
 MOST_CELLS = 25_000
 """Further tables are left to `leaderboard.md`, which keeps the page under 5 MB."""
 
@@ -84,9 +86,11 @@ def _packed(drawn: Figures) -> str:
     described = [
         {"choices": [[name, list(values)] for name, values in figure.choices.items()]}
         | {"panels": [vars(panel) for panel in figure.panels]}
+        | {"horizons": list(figure.horizons.items()), "file": Path(FIGURE_FILES[figure.title]).stem}
+        | {"keyed": figure.needs_key}
         for figure in drawn.in_order
     ]
-    page = {"figures": described, "picked": drawn.picked, "palette": vega.PALETTE}
+    page = {"figures": described, "picked": drawn.picked, "palette": vega.MODEL_COLOURS}
     layout = vega.to_json(page | {"config": vega.CONFIG}, by_name)
     data = ",".join(f'"{name}":{_columns(table)}' for name, table in frames.values())
     packed = gzip.compress(f"[{layout},{{{data}}}]".encode(), compresslevel=3, mtime=0)

@@ -34,8 +34,12 @@ def table(cells: pd.DataFrame, places: Mapping[str, str] | None = None) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def bullets(items: list[str]) -> str:
+def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {text(item)}" for item in items)
+
+
+def glossary(terms: Mapping[str, str]) -> str:
+    return "\n".join(f"- **{text(term)}**: {text(meaning)}" for term, meaning in terms.items())
 
 
 def code(command: str) -> str:
@@ -44,7 +48,7 @@ def code(command: str) -> str:
 
 
 def document(blocks: Iterable[str]) -> str:
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def leaderboard(
@@ -64,19 +68,29 @@ def body(
     places: Mapping[str, str] | None = None,
     level: str = "##",
 ) -> Iterator[str]:
-    """From the verdict to the data, with headings of this `level`."""
-    yield f"**{text(contents.verdict)}**"
+    """From the answer to the data, with headings of this `level`."""
+    yield f"**{text(contents.answer.headline)}**"
     yield from (f"> {text(caution)}" for caution in contents.cautions)
+    yield bullets(contents.answer.sentences)
+    if contents.answer.targets:
+        yield f"{level} Which model to use"
+    for heading, remark, cells in contents.answer.targets:
+        yield from (f"{level}# {text(heading)}", text(remark), table(cells))
+    yield glossary(contents.answer_terms)
+    yield f"{level} Leaderboard"
+    yield f"**{text(contents.verdict)}**"
     yield table(contents.ranking)
     yield text(contents.method)
-    if contents.notes:
-        yield bullets(contents.notes)
+    yield bullets(contents.notes)
     for name, caption in images:
         yield f"![{text(name.partition('.')[0])}]({name})<br>{text(caption)}"
+    if models := contents.model_terms:
+        yield from (f"{level} The models", glossary(models))
     current = None
     for section, heading, cells in contents.sections:
         if section != current:
             yield f"{level} {(current := section)}"
+            yield glossary(contents.section_terms(section))
         if heading:
             yield f"{level}# {text(heading)}"
         yield table(cells)

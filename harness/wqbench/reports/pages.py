@@ -4,11 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from wqbench.core.errors import ChartError, describe
+from wqbench.core.errors import ChartError, InputError, describe
 from wqbench.reports import html, latex, markdown, vega
 from wqbench.reports.contents import Contents
 from wqbench.reports.figures import figures
 from wqbench.reports.images import write_images
+from wqbench.results.csv_text import csv_text
 from wqbench.results.own_files import require_replaceable, write_own
 from wqbench.results.results import RunResults
 from wqbench.results.run_folder import (
@@ -16,7 +17,9 @@ from wqbench.results.run_folder import (
     FIGURES,
     LIBRARY,
     PAGES,
+    main_tables,
     places_of_stations,
+    record_in,
     remove_files,
 )
 
@@ -29,6 +32,7 @@ def write_pages(results: RunResults, folder: Path) -> str:
     places = places_of_stations(results)
     require_replaceable(folder / name for name in (*PAGES, *DRAWN))
     require_replaceable(folder / place / name for place in places.values() for name in PAGES)
+    _supply_tables(results, folder)
     remove_files(DRAWN, folder)
     with ThreadPoolExecutor(1) as beside:  # another process draws the images meanwhile
         drawn = beside.submit(figures, results)
@@ -41,6 +45,16 @@ def write_pages(results: RunResults, folder: Path) -> str:
             _write_stations(results, folder, places)
     error = images.exception()
     return charts.problem or (describe(error) if error else "")
+
+
+def _supply_tables(results: RunResults, folder: Path) -> None:
+    """The report links to the run's main tables, so pages written elsewhere take those along."""
+    held = record_in(folder).get("id")
+    if held is None:
+        tables = main_tables(results)
+        write_own({folder / f"{name}.csv": csv_text(table) for name, table in tables.items()})
+    elif held != results.record["id"]:
+        raise InputError(f"{folder} holds another run. Give --out another folder.")
 
 
 def _write_texts(contents: Contents, folder: Path, places: dict[str, str]) -> None:
@@ -60,6 +74,7 @@ def _write_stations(results: RunResults, folder: Path, places: dict[str, str]) -
 
 
 def _write_station(results: RunResults, folder: Path) -> None:
+    _supply_tables(results, folder)
     contents = Contents.of(results)
     _write_texts(contents, folder, {})
     page = html.report(contents, html.charts_of(lambda: figures(results)), board="../..")

@@ -1,17 +1,16 @@
 """The sentences around a leaderboard's tables, as plain text for any medium."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from wqbench.evaluation.leaderboard import has_overlap
 from wqbench.evaluation.ranking.base import MARGIN
 from wqbench.reports import findings
-from wqbench.reports.tables import level, stored_models
+from wqbench.reports.tables import METRIC_NAMES, in_seconds, level, step, stored_models
 from wqbench.results.results import RunResults
 
 MOST_NAMED = 4
-METRIC_NAMES = {"crps": "CRPS", "log_loss": "log loss", "accuracy": "error rate"}
 TEST_NAMES = {
     "diebold-mariano": "Diebold-Mariano test on per-origin losses, allowing for serial dependence",
     "nadeau-bengio": "Nadeau-Bengio corrected t-test on per-fold losses",
@@ -208,6 +207,17 @@ def provenance(results: RunResults) -> str:
         f"{count(protocol['seeds'], 'seed')} from {protocol['seed']}, on {record['device']}. "
         f"Data hash {record['dataset']['hash']}. Made with {versions}."
     )
+
+
+def place(results: RunResults, target: str, horizons: Iterable[Any]) -> str:
+    """As `turbidity at 6 and 24 h`."""
+    if results.across_stations:  # their horizons are durations, since their steps may differ
+        ahead, unit = sorted(set(horizons), key=in_seconds), ""
+    else:
+        size, unit = step(results)
+        ahead = [f"{horizon * size:g}" for horizon in sorted(set(horizons))]
+    many = f"{len(ahead)} horizons from {ahead[0]} to {ahead[-1]}"
+    return f"{target} at {many if len(ahead) > MOST_NAMED else listed(ahead)} {unit}".strip()
 
 
 def listed(items: Sequence[str]) -> str:

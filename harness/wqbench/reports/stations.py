@@ -5,10 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from wqbench.core.durations import parse_duration
 from wqbench.evaluation.ranking.across import RATIO_LIMITS
 from wqbench.reports import findings, prose
-from wqbench.reports.tables import MISSING, Section, percent, shown
+from wqbench.reports.tables import MISSING, Section, in_seconds, numeral, percent, shown
 from wqbench.results.combining import BREAKDOWNS, UNKNOWN_WATER
 from wqbench.results.results import RunResults
 
@@ -32,7 +31,7 @@ def sections(results: RunResults) -> Iterator[Section]:
 def _breakdown(results: RunResults, name: str) -> pd.DataFrame:
     rows, key = results.details[name], BREAKDOWNS[name]
     if key == "ahead":
-        rows = rows.sort_values(key, key=lambda ahead: ahead.map(parse_duration), kind="stable")
+        rows = rows.sort_values(key, key=lambda ahead: ahead.map(in_seconds), kind="stable")
     headings = rows[key] + " (" + rows["stations"].astype(str) + ")"
     return _by_model(results, rows, headings, shown(rows["skill"], percent))
 
@@ -57,7 +56,7 @@ def listing(results: RunResults) -> pd.DataFrame:
         | {"Leader": leaders.get(data["name"], MISSING), "Credit": data["credit"] or ""}
         for data in results.station_records
     ]
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame(rows, dtype=object)
     return table.loc[:, (table != "").any()]
 
 
@@ -65,7 +64,8 @@ def _extent(data: dict[str, Any], task: str) -> dict[str, str]:
     if task == "classification":
         return {"Samples": f"{data['rows']:,}", "Targets": data["label"]}
     span = " to ".join(time[:10] for time in prose.span_used(data))
-    return {"Span": span, "Step": data["step"], "Targets": ", ".join(data["targets"])}
+    step = numeral(data["step"], in_seconds(data["step"]))
+    return {"Span": span, "Step": step, "Targets": ", ".join(data["targets"])}
 
 
 def data_summary(results: RunResults) -> list[str]:

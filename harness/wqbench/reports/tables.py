@@ -3,22 +3,44 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from wqbench.core.durations import in_whole_units, parse_duration
 from wqbench.evaluation.leaderboard import has_overlap
 from wqbench.evaluation.ranking.base import both_ways
 from wqbench.evaluation.ranking.counted import counted_scores
+from wqbench.execution.plan import ORACLE
 from wqbench.results.results import RunResults
 from wqbench.tasks.forecasting.alert_scores import COUNTS
 
 MISSING = "–"
 WORDS: tuple[str, ...] = ("Model", "Variable", "Column", "Unit", "Dropped", "Dataset", "Verdict")
 WORDS += ("Station", "Group", "Water", "Span", "Targets", "Leader", "Credit")
+WORDS += ("Best model", "Against", "Finding", "Against the last reading")
 """The headings of columns that hold words, not numbers."""
+METRIC_NAMES = {"crps": "CRPS", "log_loss": "log loss", "accuracy": "error rate"}
+NOT_USABLE = {ORACLE: f"{ORACLE} (not usable)"}
 Format = Callable[[Any], str]
 Section = tuple[str, str, pd.DataFrame]
 """A table, after the name of its section and its own heading."""
+
+
+class Numeral(str):
+    """A number as it is shown, which keeps its exact `value` for a page to sort on."""
+
+    value: float
+
+
+def numeral(text: str, value: float) -> Numeral:
+    made = Numeral(text)
+    made.value = float(value)
+    return made
+
+
+def rounded(value: float) -> str:
+    """To three significant digits, for a reader who wants only the size."""
+    return np.format_float_positional(value, precision=3, fractional=False, trim="-")
 
 
 def number(value: float) -> str:
@@ -78,12 +100,27 @@ FOLD_COLUMNS = {
 
 
 def shown(values: pd.Series, style: Format) -> pd.Series:
-    cells = [MISSING if pd.isna(value) else style(value) for value in values.tolist()]
-    return pd.Series(cells, values.index, dtype=str)
+    pairs = zip(values.tolist(), values.isna().tolist(), strict=True)
+    cells = [MISSING if missing else numeral(style(value), value) for value, missing in pairs]
+    return pd.Series(cells, values.index, dtype=object)
+
+
+def sorting_on(values: pd.Series, texts: pd.Series) -> pd.Series:
+    """Texts that hold more than one number, with the value that each sorts on."""
+    return pd.Series(map(numeral, texts, values.astype(float)), texts.index, dtype=object)
+
+
+def oracle_last(table: pd.DataFrame) -> pd.DataFrame:
+    """Marked and out of the way, so that nobody takes it for a model to use."""
+    if "Model" not in table or ORACLE not in table["Model"].tolist():
+        return table
+    table = table.sort_values("Model", key=lambda names: names == ORACLE, kind="stable")
+    return table.assign(Model=table["Model"].replace(NOT_USABLE))
 
 
 def ranking(results: RunResults) -> pd.DataFrame:
     board = results.leaderboard
+    has_interval = board["skill_low"] < board["skill_high"]
     interval = shown(board["skill_low"], percent) + " to " + shown(board["skill_high"], percent)
     marks = board["best"].map({True: " ★", False: ""})
     pretrained = board["pretrained"].map({True: " (pretrained)", False: ""})
@@ -91,9 +128,9 @@ def ranking(results: RunResults) -> pd.DataFrame:
     marks += board["model"].isin(stored_models(results)).map({True: " (stored)", False: ""})
     columns = {
         "Rank": shown(board["rank"], whole),
-        "Model": board["model"] + marks,
+        "Model": board["model"].replace(NOT_USABLE) + marks,
         "Skill": shown(board["skill"], percent).where(board["skill"].notna(), board["status"]),
-        "Interval": interval.where(board["skill_low"] < board["skill_high"], MISSING),
+        "Interval": sorting_on(board["skill_low"], interval).where(has_interval, MISSING),
         "p vs leader": shown(board["p_leader"], p_value),
         f"p vs {results.record['reference']}": shown(board["p_reference"], p_value),
     }
@@ -101,7 +138,7 @@ def ranking(results: RunResults) -> pd.DataFrame:
         if name in board and board[name].notna().any():
             columns[heading] = shown(board[name], style)
     if results.across_stations and board["stations"].min() < (total := len(counting(results))):
-        columns["Stations"] = shown(board["stations"], whole) + f" of {total}"
+        columns["Stations"] = shown(board["stations"], lambda own: f"{whole(own)} of {total}")
     columns["Cost (s)"] = shown(board["fit_seconds"] + board["predict_seconds"], seconds)
     return pd.DataFrame(columns)
 
@@ -172,8 +209,20 @@ def step(results: RunResults) -> tuple[float, str]:
 
 
 def ahead(results: RunResults, horizon: int) -> str:
+    return numeral(f"{lead_time(results, horizon)} ahead", horizon)
+
+
+def in_seconds(duration: str) -> float:
+    return float(pd.Timedelta(parse_duration(duration)).total_seconds())
+
+
+def lead_time(results: RunResults, horizon: Any) -> Numeral:
+    """A horizon, which across stations is a duration already."""
+    if results.across_stations:
+        size, name = in_whole_units(parse_duration(horizon))
+        return numeral(f"{size:g} {name}", in_seconds(horizon))
     size, name = step(results)
-    return f"{horizon * size:g} {name} ahead"
+    return numeral(f"{horizon * size:g} {name}", horizon)
 
 
 def cell_heading(results: RunResults, target: str, horizon: int) -> str:
@@ -182,10 +231,11 @@ def cell_heading(results: RunResults, target: str, horizon: int) -> str:
 
 def _cells(results: RunResults, scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     ranked_on = set(counted(results, "crps").set_index(["target", "horizon"]).index)
-    for (target, horizon), rows in scores.groupby(["target", "horizon"], sort=False):
+    place = scores.groupby(["target", "horizon"], sort=False).ngroup()
+    every = _styled(scores.iloc[np.lexsort([scores["crps"], place])], CELL_COLUMNS)
+    for (target, horizon), rows in every.groupby(["target", "Horizon"], sort=False):
         remark = "" if (target, horizon) in ranked_on else " (left out of the ranks)"
-        table = rows.droplevel(["target", "horizon"]).sort_values("crps", kind="stable")
-        yield cell_heading(results, target, horizon) + remark, _styled(table, CELL_COLUMNS)
+        yield cell_heading(results, target, horizon) + remark, rows.loc[:, "Model":]
 
 
 def _alerts(results: RunResults, scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -214,8 +264,9 @@ def _over_folds(results: RunResults) -> Iterator[tuple[str, pd.DataFrame]]:
     for (target, horizon), rows in scores.groupby(["target", "horizon"], sort=False):
         values = rows.groupby(["model", "metric"])["value"]
         text = shown(values.mean(), number) + " ± " + shown(values.std(), "{:.2g}".format)
-        styles: dict[str, tuple[str, Format]] = {m: (h, str) for m, h in FOLD_COLUMNS.items()}
-        yield cell_heading(results, target, horizon), _styled(text.unstack(), styles)
+        table = sorting_on(values.mean(), text).unstack().filter(FOLD_COLUMNS).fillna(MISSING)
+        table = table.rename(columns=FOLD_COLUMNS).rename_axis(index="Model", columns=None)
+        yield cell_heading(results, target, horizon), table.reset_index()
 
 
 def _both_tests(results: RunResults) -> pd.DataFrame:
@@ -243,8 +294,8 @@ def variables(results: RunResults) -> pd.DataFrame:
         column = read.get(variable["name"], {})
         dropped = ", ".join(f"{n:,} {cause}" for cause, n in column.get("dropped", {}).items())
         source, unit = column.get("source"), variable["unit"]
-        rows.append((variable["name"], source, unit, percent(variable["coverage"]), dropped))
-    table = pd.DataFrame(
-        rows, columns=["Variable", "Column", "Unit", "Observed", "Dropped"]
-    ).fillna("")
+        observed = numeral(percent(variable["coverage"]), variable["coverage"])
+        rows.append((variable["name"], source or "", unit or "", observed, dropped))
+    headings = ["Variable", "Column", "Unit", "Observed", "Dropped"]
+    table = pd.DataFrame(rows, columns=headings, dtype=object)
     return table.loc[:, (table != "").any()]

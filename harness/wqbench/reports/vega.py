@@ -22,6 +22,8 @@ Chart = dict[str, Any]
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow.
 BLUE, VERMILION, GREEN = "#0072b2", "#d55e00", "#009e73"
 PALETTE = [BLUE, VERMILION, GREEN, "#cc79a7", "#e69f00", "#56b4e9"]
+# Then six of Paul Tol's, for a reader who picks more models.
+MODEL_COLOURS = [*PALETTE, "#332288", "#882255", "#999933", "#44aa99", "#aa4499", "#117733"]
 INK, GREY, FAINT = "#1c2733", "#6b7785", "#c9d0d8"
 CONFIG = {
     "aria": False,

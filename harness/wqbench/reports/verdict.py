@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from wqbench.core.durations import parse_duration
 from wqbench.evaluation.ranking.base import MARGIN
 from wqbench.reports import findings
-from wqbench.reports.prose import METRIC_NAMES, MOST_NAMED, count, listed, some_of
-from wqbench.reports.tables import level, percent, step, stored_models
+from wqbench.reports.prose import count, place, some_of
+from wqbench.reports.tables import METRIC_NAMES, level, percent, stored_models
 from wqbench.results.results import RunResults
 
 
@@ -104,8 +103,9 @@ def _defeats(results: RunResults) -> str:
 
 def _by_how_much_and_where(results: RunResults, lost: pd.DataFrame) -> str:
     places = [
-        f"{_place(results, rows)} ({some_of(list(rows['model'].unique()), most=2)})"
-        for _, rows in lost.groupby("target", sort=False)
+        f"{place(results, target, rows['horizon'])} "
+        f"({some_of(list(rows['model'].unique()), most=2)})"
+        for target, rows in lost.groupby("target", sort=False)
     ]
     return f"by up to {percent(lost['gain'].max())}, for {some_of(places, rest='other targets')}"
 
@@ -114,26 +114,14 @@ def _storms(results: RunResults) -> str:
     failed = findings.storm_failures(results)
     if failed.empty:
         return ""
-    places = [_place(results, rows) for _, rows in failed.groupby("target", sort=False)]
+    by_target = failed.groupby("target", sort=False)
+    places = [place(results, target, rows["horizon"]) for target, rows in by_target]
     held = dict.fromkeys(percent(share) for share in failed["value"].iloc[[0, -1]])
     return (
         f"In storms, the {level(results.record['protocol']['level'])} intervals of "
         f"{failed['model'].iloc[0]} hold only {' to '.join(held)} of the readings for "
         f"{some_of(places, rest='other targets')}."
     )
-
-
-def _place(results: RunResults, rows: pd.DataFrame) -> str:
-    """One target's rows as `turbidity at 6 and 24 h`."""
-    if results.across_stations:  # their horizons are durations, since their steps may differ
-        in_order = rows["horizon"].sort_values(key=lambda spelt: spelt.map(parse_duration))
-        ahead, unit = list(in_order.unique()), ""
-    else:
-        size, unit = step(results)
-        ahead = [f"{horizon * size:g}" for horizon in sorted(set(rows["horizon"]))]
-    many = f"{len(ahead)} horizons from {ahead[0]} to {ahead[-1]}"
-    when = many if len(ahead) > MOST_NAMED else listed(ahead)
-    return f"{rows['target'].iloc[0]} at {when} {unit}".strip()
 
 
 def _gain(results: RunResults) -> str:

@@ -20,7 +20,7 @@ BEGINNINGS = {
     "report.html": PAGE,
     "vega.js": "// Vega, Vega-Lite and Vega-Embed, for wqbench",
     "overall.csv": "task,model,rank,skill,win_rate",
-    "overall.md": r"(?s)# Across datasets\s.*\| Rank \| Model \| Skill \|",
+    "overall.md": r"(?s)# Across datasets\s.*\| (Rank \| Model \| Skill|Ahead \| Best model) \|",
     "overall.html": PAGE,
     "summary.json": r'\{\s*"made": "[\d-]+",\s*"outcome"',
     "entry.json": r'\{\s*"entry": ',

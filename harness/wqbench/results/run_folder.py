@@ -86,7 +86,7 @@ def write_run(results: RunResults, folder: Path, inputs: Sequence[Path] = ()) ->
         require_room_for_run(folder / place, inputs)
     texts = _texts_of(results)
     _require_room_for(texts, folder, inputs)
-    earlier_stations = set(station_folders(_record_in(folder)).values())
+    earlier_stations = set(station_folders(record_in(folder)).values())
     for name, place in places.items():
         of_station = _texts_of_station(results.stations, name)
         _require_room_for(of_station, folder / place, inputs)
@@ -96,9 +96,12 @@ def write_run(results: RunResults, folder: Path, inputs: Sequence[Path] = ()) ->
         _remove_run(folder / place, inputs)
 
 
+def main_tables(results: RunResults) -> dict[str, pd.DataFrame]:
+    return {name: getattr(results, name) for name in ("scores", "comparisons", "leaderboard")}
+
+
 def _texts_of(results: RunResults) -> dict[str, str]:
-    tables = {"scores": results.scores, "comparisons": results.comparisons}
-    tables |= {"leaderboard": results.leaderboard}
+    tables = main_tables(results)
     tables |= {f"details/{name}": table for name, table in results.details.items()}
     texts = {f"{name}.csv": csv_text(table) for name, table in tables.items()}
     texts |= {f"logs/{log_name(label)}": log for label, log in results.logs.items()}
@@ -188,7 +191,7 @@ def read_table(path: Path, shape: list[int] | None = None) -> pd.DataFrame:
     return table
 
 
-def _record_in(folder: Path) -> dict[str, Any]:
+def record_in(folder: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError, TypeError):
         return dict(json.loads((folder / "run.json").read_bytes()))
     return {}
@@ -196,7 +199,7 @@ def _record_in(folder: Path) -> dict[str, Any]:
 
 def _files_of_run_in(folder: Path) -> set[str]:
     """What an earlier run left in the folder, so that none of it passes for part of this one."""
-    listed = _record_in(folder).get("files", [])
+    listed = record_in(folder).get("files", [])
     return {name for name in listed if re.fullmatch(r"(details|logs)/\w[\w.=-]*", name)}
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from wqbench.reports.figures import classes, forecasts, ranks, readings, stations
+from wqbench.execution.plan import ORACLE
+from wqbench.reports.figures import classes, events, forecasts, ranks, readings, stations
 from wqbench.reports.figures.base import Figure, scored
 from wqbench.reports.tables import stored_models
 from wqbench.results.results import RunResults
@@ -16,7 +17,7 @@ Maker = Callable[[RunResults], Figure | None]
 RANKING: list[Maker] = [ranks.skill, ranks.significance, ranks.cost, ranks.sweeps]
 ACROSS: list[Maker] = [ranks.skill, ranks.significance, stations.heat_map, ranks.cost, ranks.sweeps]
 MODELS: dict[str, list[Maker]] = {
-    "forecasting": [forecasts.horizons, forecasts.events, forecasts.calibration],
+    "forecasting": [forecasts.horizons, events.largest, events.storm, forecasts.calibration],
     "classification": [classes.curves, classes.confusion, classes.samples],
 }
 DATA: list[Maker] = [readings.overview, readings.correlations, readings.lead_lag]
@@ -74,9 +75,9 @@ def _models_that_fit(results: RunResults) -> list[str]:
 def _first_pick(results: RunResults, models: list[str]) -> list[str]:
     """The leader, the best other model with a gate or intervals to show, and the reference.
 
-    Models from stored scores have no forecasts to show, so they are passed over.
+    The oracle is passed over, and so are models from stored scores, which have no forecasts.
     """
-    models = [model for model in models if model not in stored_models(results)]
+    models = [model for model in models if model not in (*stored_models(results), ORACLE)]
     telling: set[str] = set()
     for name, column in {"event_forecasts": "event_probability", "samples": "lower"}.items():
         if column in (rows := results.details.get(name, pd.DataFrame())):

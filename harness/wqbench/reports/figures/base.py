@@ -6,12 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from wqbench.reports.vega import GREY, PALETTE, Chart, layer
+from wqbench.reports.tables import NOT_USABLE
+from wqbench.reports.vega import GREY, MODEL_COLOURS, Chart, layer
 from wqbench.results.results import RunResults
 
 STATIC_WIDTH = 620
 FULL_WIDTH = 2000
 """A panel of this width has its row of the page to itself."""
+ALIGNED = {"minExtent": 42, "maxExtent": 42}
 PICKED = "indexof(picked, datum.model) >= 0"
 """Charts may use two parameters: `picked` lists the reader's models, and `room` is the width."""
 
@@ -36,6 +38,8 @@ class Figure:
     """`choices` map a column to its values and their labels. The reader selects one of each.
 
     The panels stand in as many columns, of at least `panel_width` pixels, as there is room for.
+    `horizons` are those that may be chosen for each target. A figure `needs_key` if only colour
+    tells its models apart.
     """
 
     title: str
@@ -43,6 +47,8 @@ class Figure:
     panels: Sequence[Panel]
     choices: dict[str, dict[Any, str]] = field(default_factory=dict)
     panel_width: int = 300
+    horizons: dict[str, list[int]] = field(default_factory=dict)
+    needs_key: bool = False
 
     @property
     def is_wide(self) -> bool:
@@ -95,13 +101,14 @@ def scored(results: RunResults) -> pd.DataFrame:
     """The leaderboard's rows that have a skill, each with a `label` that starts with its rank."""
     board = results.leaderboard.dropna(subset="skill")
     ranks = board["rank"].astype("string")
-    return board.assign(label=(ranks + ". ").fillna("") + board["model"], rank=ranks.fillna(""))
+    labels = (ranks + ". ").fillna("") + board["model"].replace(NOT_USABLE)
+    return board.assign(label=labels, rank=ranks.fillna(""))
 
 
 def by_model(*channels: str, legend: bool = True) -> Chart:
     """Each picked model's colour, and its shape for readers who cannot rely on colour."""
     ranges: dict[str, Sequence[Any]] = {
-        "color": PALETTE,
+        "color": MODEL_COLOURS,
         "shape": ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"],
     }
     return {

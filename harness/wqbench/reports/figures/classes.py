@@ -34,7 +34,7 @@ def curves(results: RunResults) -> Figure | None:
         "top left. Honest probabilities follow the diagonal, though a mark with few samples strays."
     )
     panels = [Panel([roc], "ROC curve"), Panel([calibration], "Calibration")]
-    return Figure("ROC and calibration", caption, panels, _classes(results))
+    return Figure("ROC and calibration", caption, panels, _classes(results), needs_key=True)
 
 
 def confusion(results: RunResults) -> Figure:

@@ -1,9 +1,7 @@
 """Figures of the forecasts of the models that the reader picks."""
 
-from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from wqbench.evaluation.ranking.forecasting import NO_LOSS
@@ -17,12 +15,9 @@ from wqbench.reports.figures.base import (
     names,
     skill_range,
 )
-from wqbench.reports.vega import FAINT, INK, Chart, chart, clock, layer, quantity, tips
+from wqbench.reports.vega import FAINT, Chart, chart, layer, quantity, tips
 from wqbench.results.results import RunResults
 from wqbench.tasks.forecasting.details import PIT_BINS
-
-EVENT_NAMES = {1: "largest", 2: "second largest", 3: "third largest"}
-ALIGNED = {"minExtent": 42, "maxExtent": 42}
 
 
 def horizons(results: RunResults) -> Figure:
@@ -32,21 +27,27 @@ def horizons(results: RunResults) -> Figure:
     cells = (1 - crps.div(crps[reference], axis=0)).stack().rename("skill").reset_index()
     size, unit = tables.step(results)
     cells["ahead"] = cells.pop("horizon").astype(float) * size
-    leads = sorted(cells["ahead"].unique())
-    if len(leads) == 1:
-        x = names("target", cells["target"].unique(), labelAngle=-30)
-        panels = [Panel([_skill_lines(cells, x, reference)], f"{leads[0]:g} {unit} ahead")]
-    else:
-        x = quantity("ahead", f"Horizon ({unit})", ".4~g", type="sqrt", nice=False, padding=10)
-        x["axis"] |= {"values": leads}
-        groups = list(cells.groupby("target", sort=False))
-        if len(groups) > 1:
-            mean = cells.groupby(["model", "ahead"], as_index=False)["skill"].mean()
-            groups.insert(0, ("Mean over targets", mean))
-        panels = [Panel([_skill_lines(rows, x, reference)], name) for name, rows in groups]
-    title = "Skill by horizon" if len(leads) > 1 else "Skill by target"
+    # A window's extreme has a single horizon, which the other targets may lack.
+    single = cells.groupby("target")["ahead"].transform("nunique") == 1
+    panels = _by_horizon(cells[~single], unit, reference)
+    for lead, rows in cells[single].groupby("ahead"):
+        x = names(
+            "target", rows["target"].unique(), labelAngle=-30 * (rows["target"].nunique() > 1)
+        )
+        panels.append(Panel([_skill_lines(rows, x, reference)], f"{lead:g} {unit} ahead"))
+    title = "Skill by target" if single.all() else "Skill by horizon"
     caption = "The picked models in colour, the others in grey. Far worse skills are cut off."
-    return Figure(title, caption, panels)
+    return Figure(title, caption, panels, needs_key=True)
+
+
+def _by_horizon(cells: pd.DataFrame, unit: str, reference: str) -> list[Panel]:
+    x = quantity("ahead", f"Horizon ({unit})", ".4~g", type="sqrt", nice=False, padding=10)
+    x["axis"] |= {"values": sorted(cells["ahead"].unique())}
+    groups = list(cells.groupby("target", sort=False))
+    if len(groups) > 1:
+        mean = cells.groupby(["model", "ahead"], as_index=False)["skill"].mean()
+        groups.insert(0, ("Mean over targets", mean))
+    return [Panel([_skill_lines(rows, x, reference)], name) for name, rows in groups]
 
 
 def _skill_lines(rows: pd.DataFrame, x: Chart, reference: str) -> Chart:
@@ -89,101 +90,21 @@ def calibration(results: RunResults) -> Figure | None:
         "Point forecasts have neither."
     )
     panels = [Panel([reliability], "Reliability"), Panel([histogram], per_model=True)]
-    choices = _cell_choices(results, curves)
-    return Figure("Reliability and PIT histograms", caption, panels, choices, panel_width=250)
+    title, cells = "Reliability and PIT histograms", cell_choices(results, curves)
+    return Figure(title, caption, panels, panel_width=250, needs_key=True, **cells)
 
 
-def events(results: RunResults) -> Figure | None:
-    if not len(results.details.get("event_forecasts", ())):
-        return None
-    forecasts, readings = results.details["event_forecasts"], results.details["event_readings"]
-    gates = None
-    if "event_probability" in forecasts:
-        gates = forecasts.drop(columns=["median", "lower", "upper"], errors="ignore").dropna()
-        forecasts = forecasts.drop(columns="event_probability")
-    mixtures = results.details.get("event_mixtures")
-    panels = []
-    for (target, event), window in readings.groupby(["target", "event"], sort=False):
-        x = clock(*window["time"].iloc[[0, -1]])
-        unit = tables.unit(results, target)
-        charts = [_bands(forecasts, readings, x, _height(window["reading"], target, unit))]
-        charts += [] if gates is None else [_gate(gates, x)]
-        charts += [] if mixtures is None else [_mixture(mixtures, x, unit)]
-        peak = window["time"][window["peak"]].iloc[0][:16]
-        about = {"target": target, "event": int(event)}
-        panels.append(Panel(charts, f"peak at {peak}", about, per_model=True))
-    level = tables.level(results.record["protocol"]["level"])
-    caption = (
-        "The most extreme test readings, in black, with each model's median and calibrated "
-        f"{level} interval as issued one horizon earlier."
-    )
-    if gates is not None:
-        caption += " Beneath, for a model with a gate, is its probability of an event."
-    if mixtures is not None:
-        caption += (
-            " At the shortest horizon, a mixture also shows the raw scale of each Gaussian, drawn "
-            "thicker for more weight."
-        )
-    counted = {"event": {int(event): EVENT_NAMES[event] for event in readings["event"].unique()}}
-    return Figure(
-        "The largest events", caption, panels, _cell_choices(results, forecasts) | counted
-    )
-
-
-def _height(readings: pd.Series, target: str, unit: str) -> Chart:
-    """One axis for all models, set by the readings, so that a wild interval hides nothing."""
-    low, high = readings.min(), readings.max()
-    margin = 0.3 * (high - low) or 1
-    floor = -margin / 4 if low >= 0 else -np.inf
-    domain = [float(max(low - margin, floor)), float(high + margin)]
-    return _aligned(quantity("median", tables.with_unit(target, unit), domain=domain, nice=False))
-
-
-def _bands(forecasts: pd.DataFrame, readings: pd.DataFrame, x: Chart, y: Chart) -> Chart:
-    colour = by_model(legend=False)
-    band = {"opacity": 0.28, "clip": True}
-    observed = {"color": INK, "strokeWidth": 1, "point": {"color": INK, "size": 14}}
-    ends: Chart = {"y": y | {"field": "lower"}, "y2": {"field": "upper"}}
-    return chart(
-        forecasts,
-        layer("area", band, **ends, **colour),
-        layer("line", {"clip": True, "strokeWidth": 1.8}, y=y, **colour),
-        layer("line", observed, readings, y=y | {"field": "reading"}, tooltip=tips(reading=".6~g")),
-        x=x,
-    )
-
-
-def _gate(gates: pd.DataFrame, x: Chart) -> Chart:
-    y = _aligned(quantity("event_probability", "Gate", "%", domain=[0, 1]), values=[0, 0.5, 1])
-    area = {"opacity": 0.7, "interpolate": "step"}
-    return chart(gates, layer("area", area, **by_model(legend=False)), height=55, x=x, y=y)
-
-
-def _mixture(mixtures: pd.DataFrame, x: Chart, unit: str) -> Chart:
-    y = quantity("scale", tables.with_unit("Scale", unit), "~g", type="log")
-    y = _aligned(y, tickCount=3, grid=False)
-    widths = {"domain": [0, 1], "range": [0.8, 7]}
-    weight = {"field": "weight", "type": "quantitative", "scale": widths, "legend": None}
-    tooltip = tips(part="", weight=".1%", mean=".4~g", scale=".3~g")
-    return chart(
-        mixtures,
-        layer("trail", {"opacity": 0.7}, size=weight, detail={"field": "part"}),
-        layer("point", {"opacity": 0}, tooltip=tooltip),
-        height=80,
-        x=x,
-        y=y,
-        **by_model(legend=False),
-    )
-
-
-def _aligned(position: Chart, **axis: Any) -> Chart:
-    return position | {"axis": position["axis"] | ALIGNED | axis}
-
-
-def _cell_choices(results: RunResults, rows: pd.DataFrame) -> dict[str, dict[Any, str]]:
-    steps: Iterable[int] = sorted(map(int, rows["horizon"].unique()))
-    present = set(rows["target"].unique())
-    return {
-        "target": {name: name for name in results.record["dataset"]["targets"] if name in present},
-        "horizon": {horizon: tables.ahead(results, horizon) for horizon in steps},
+def cell_choices(results: RunResults, rows: pd.DataFrame) -> dict[str, Any]:
+    """A figure's `choices` and `horizons`, for the targets and horizons that its rows have."""
+    cells = rows[["target", "horizon"]].drop_duplicates().to_numpy().tolist()
+    horizons = {
+        name: sorted(int(horizon) for target, horizon in cells if target == name)
+        for name in results.record["dataset"]["targets"]
     }
+    horizons = {name: own for name, own in horizons.items() if own}
+    every = sorted({horizon for own in horizons.values() for horizon in own})
+    choices = {
+        "target": {name: name for name in horizons},
+        "horizon": {horizon: tables.ahead(results, horizon) for horizon in every},
+    }
+    return {"choices": choices, "horizons": horizons}

@@ -9,9 +9,9 @@ import pandas as pd
 from wqbench.core.arrays import Bools
 from wqbench.core.errors import InputError
 from wqbench.core.notation import parse
-from wqbench.evaluation.ranking.base import ranking_tests
 from wqbench.reports import findings, prose, tables
 from wqbench.reports.figures.base import Figure, Panel, guide, names, scored, skill_range
+from wqbench.reports.pairs import MOST_COMPARED, tested_pairs
 from wqbench.reports.vega import (
     BLUE,
     FAINT,
@@ -27,7 +27,6 @@ from wqbench.reports.vega import (
 from wqbench.results.results import RunResults
 
 MOST_ROWS = 60
-MOST_COMPARED = 30
 ROW_HEIGHT = 22
 SKILL_TIPS = tips(model="", skill=".1%", skill_low=".1%", skill_high=".1%")
 
@@ -45,10 +44,12 @@ def skill(results: RunResults) -> Figure:
     colours = {"domain": ["best", "ranked", "oracle"], "range": [BLUE, GREY, VERMILION]}
     colour = {"field": "kind", "scale": colours, "legend": None}
     bar = {"strokeWidth": 2, "strokeCap": "round"}
+    arrow, cut = _dots(40) | {"shape": "triangle-left"}, f"datum.skill_low < {domain[0]}"
     drawing = chart(
         board,
         guide(x=0),
         layer("rule", bar, x=x | {"field": "skill_low"}, x2={"field": "skill_high"}, color=colour),
+        layer("point", arrow, where=cut, x=x | {"field": "skill_low"}, color=colour),
         layer("point", _dots(60), x=x, color=colour, shape=_off_scale(domain), tooltip=SKILL_TIPS),
         layer("text", {"align": "right", "x": "width", "dx": 52}, text={"field": "text"}),
         height=ROW_HEIGHT * len(board),
@@ -60,7 +61,7 @@ def skill(results: RunResults) -> Figure:
         caption = f"Skill with its {level} confidence interval."
     if board["best"].any():
         caption += f" Blue marks {prose.starred(results)}."
-    caption += " A triangle lies beyond the axis."
+    caption += " A triangle marks a skill or an interval that goes beyond the axis."
     return Figure("Skill", caption + _only_best(results, MOST_ROWS), [Panel([drawing])])
 
 
@@ -69,21 +70,23 @@ def significance(results: RunResults) -> Figure | None:
     if not findings.is_tested(results):
         return None
     labels = board.set_index("model")["label"]
-    tests = ranking_tests(results.comparisons)
-    tests = tests[tests["model_a"].isin(labels.index) & tests["model_b"].isin(labels.index)]
-    tests = tests.dropna(subset="p_adjusted")
-    clear = tests["p_adjusted"] < results.record["protocol"]["significance"]
+    tests = tested_pairs(results)
     cells = pd.DataFrame(
         {
             "row": tests["model_a"].map(labels),
             "column": tests["model_b"].map(labels),
-            "sign": np.select([~clear, tests["difference"] < 0], ["", "+"], "−"),
+            "sign": np.select([~tests["clear"], tests["difference"] < 0], ["", "+"], "−"),
             "adjusted_p": tests["p_adjusted"].map(tables.p_value),
         }
     )
     colours = {"domain": ["+", "−", ""], "range": [BLUE, PALETTE[4], "#e4e8ec"]}
     tooltip = tips(row="", column="", adjusted_p="")
-    ranks_only = {"labelExpr": "split(datum.label, '.')[0]", "labelAngle": 0, "labelOverlap": True}
+    ranks_only: Chart = {
+        "labelExpr": "split(datum.label, '.')[0]",
+        "labelAngle": 0,
+        "labelOverlap": False,
+    }
+    ranks_only["labelFontSize"] = {"expr": f"min(11, room / {2.4 * len(board):g})"}
     colour = {"field": "sign", "scale": colours, "legend": None}
     drawing = chart(
         cells,

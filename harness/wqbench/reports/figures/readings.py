@@ -3,8 +3,7 @@
 import pandas as pd
 
 from wqbench.reports import tables
-from wqbench.reports.figures.base import FULL_WIDTH, Figure, Panel, names
-from wqbench.reports.figures.forecasts import ALIGNED
+from wqbench.reports.figures.base import ALIGNED, FULL_WIDTH, Figure, Panel, names
 from wqbench.reports.vega import (
     BLUE,
     GREY,

@@ -11,12 +11,32 @@ const unzipped = new Blob([bytes]).stream().pipeThrough(new DecompressionStream(
 const [page, tables] = await new Response(unzipped).json();
 const config = { ...page.config, legend: { disable: true } };
 
+// Each picked model holds the slot of one colour and shape. A number stands in a free slot.
+const slots = page.palette.map((_, slot) => page.picked[slot] ?? slot);
+const lastSlot = new Map(page.picked.map((model, slot) => [model, slot]));
+const isModel = (held) => typeof held === "string";
+const picked = () => slots.filter(isModel);
+const key = () => picked().map((model) => [MARKS[slots.indexOf(model) % MARKS.length], model, page.palette[slots.indexOf(model)]]);
+const about = (figure) => page.figures[all("figure").indexOf(figure)];
+
 function rows(table, state) {
   const names = Object.keys(table);
   const fixed = names.filter((name) => name in state);
   return [...table[names[0]].keys()]
     .filter((i) => fixed.every((name) => table[name][i] === state[name]))
     .map((i) => Object.fromEntries(names.map((name) => [name, table[name][i]])));
+}
+
+// A chart that scrolls sideways gets a copy of its axis of names, which stays in view.
+function pinNames(holder, width) {
+  const chart = holder.querySelector("svg");
+  const names = chart.cloneNode(true);
+  names.removeAttribute("viewBox");
+  names.setAttribute("width", width);
+  names.classList.add("pinned");
+  names.style.marginRight = `${-width}px`;
+  holder.classList.add("scrolling");
+  chart.before(names);
 }
 
 async function drawPanel(element, panel, state, title) {
@@ -28,56 +48,97 @@ async function drawPanel(element, panel, state, title) {
     const datasets = Object.fromEntries(used.map((name) => [name, rows(tables[name], state)]));
     if (!datasets[chart.data.name].length) continue;
     const width = Math.max(element.clientWidth, panel.least_width);
-    const params = [{ name: "picked", value: page.picked }, { name: "room", value: width }];
+    const params = [{ name: "picked", value: slots.map((held) => (isModel(held) ? held : `\n${held}`)) }, { name: "room", value: width }];
     const spec = { ...chart, datasets, params, width, autosize: { type: "fit-x", contains: "padding" } };
     const holder = Object.assign(add(element, "div"), { role: "img", ariaLabel: title });
-    await vegaEmbed(holder, spec, { config, actions: false, renderer: "svg" });
+    const { view } = await vegaEmbed(holder, spec, { config, actions: false, renderer: "svg" });
+    if (width > element.clientWidth) pinNames(holder, view.origin()[0] + view.padding().left);
   }
   if (!all("div", element).length) add(element, "p", "Nothing to show.").className = "aside";
 }
 
+// What the reader chose. A horizon that the chosen target lacks gives way to one that it has.
+function chosenIn(figure) {
+  const { choices, horizons } = about(figure);
+  const chosen = {};
+  all("select", figure).forEach((select, i) => {
+    const [name, values] = choices[i];
+    const offered = (name === "horizon" && new Map(horizons).get(chosen.target)) || values;
+    values.forEach((value, k) => (select.options[k].disabled = !offered.includes(value)));
+    if (select.selectedOptions[0].disabled) select.selectedIndex = values.indexOf(offered[0]);
+    chosen[name] = values[select.selectedIndex];
+  });
+  return chosen;
+}
+
 async function drawFigure(element) {
-  const { choices, panels } = page.figures[all("figure").indexOf(element)];
-  const selects = all("select", element);
-  const chosen = Object.fromEntries(choices.map(([name, values], i) => [name, values[selects[i].selectedIndex]]));
+  const { panels } = about(element);
+  const chosen = chosenIn(element);
   const grid = element.querySelector(".panels");
   grid.style.minHeight = `${grid.offsetHeight}px`; // so that the page does not jump meanwhile
   grid.replaceChildren();
   const placed = panels
-    .filter(({ about }) => Object.keys(about).every((name) => (chosen[name] ?? about[name]) === about[name]))
-    .flatMap((panel) => (panel.per_model ? page.picked.map((model) => [panel, { model }]) : [[panel]]))
+    .filter((panel) => Object.entries(panel.about).every(([name, value]) => (chosen[name] ?? value) === value))
+    .flatMap((panel) => (panel.per_model ? picked().map((model) => [panel, { model }]) : [[panel]]))
     .map(([panel, model]) => [add(grid, "div"), panel, { ...chosen, ...panel.about, ...model }]);
   for (const each of placed) await drawPanel(...each, element.querySelector("h3").textContent);
   grid.style.minHeight = "";
 }
 
-async function draw(figures) {
-  document.body.ariaBusy = true;
-  for (const figure of figures) await drawFigure(figure);
-  document.body.ariaBusy = false;
+// One drawing at a time, so that quick clicks cannot mix their panels.
+let queue = Promise.resolve(), waiting = 0;
+function draw(figures) {
+  document.body.ariaBusy = ++waiting > 0;
+  queue = queue
+    .then(async () => {
+      for (const figure of figures) await drawFigure(figure);
+    })
+    .catch(reportError)
+    .then(() => (document.body.ariaBusy = --waiting > 0));
 }
 
 function showPicked() {
-  for (const box of all("#picker input")) box.checked = page.picked.includes(box.value);
-  for (const key of all("#key")) {
-    key.replaceChildren();
-    page.picked.forEach((model, i) => {
-      const entry = add(key, "span");
-      add(entry, "i", MARKS[i]).style.color = page.palette[i];
-      entry.append(model);
-    });
+  const full = slots.every(isModel) && all("#picker input").length > slots.length;
+  for (const box of all("#picker input")) {
+    box.checked = slots.includes(box.value);
+    box.disabled = full && !box.checked;
   }
+  for (const notice of all("#full")) notice.hidden = !full;
+  for (const shown of all("#key")) {
+    shown.replaceChildren();
+    for (const [mark, model, colour] of key()) {
+      const entry = add(shown, "span");
+      add(entry, "i", mark).style.color = colour;
+      entry.append(model);
+    }
+  }
+}
+
+// A model gets back the colour that it had, and a newcomer one that no model has had, if they are free.
+function pick(model) {
+  const free = slots.filter((held) => !isModel(held));
+  const unused = free.filter((slot) => ![...lastSlot.values()].includes(slot));
+  const slot = free.includes(lastSlot.get(model)) ? lastSlot.get(model) : (unused[0] ?? free[0]);
+  slots[slot] = model;
+  lastSlot.set(model, slot);
 }
 
 for (const box of all("#picker input")) {
   box.onchange = () => {
-    const others = page.picked.filter((model) => model !== box.value);
-    page.picked = (box.checked ? [...others, box.value] : others).slice(-page.palette.length);
+    if (box.checked) pick(box.value);
+    else slots[lastSlot.get(box.value)] = lastSlot.get(box.value);
     showPicked();
     draw(all("#models figure"));
   };
 }
-for (const select of all("select")) select.onchange = () => draw([select.closest("figure")]);
+for (const figure of all("figure")) {
+  for (const select of all("select", figure)) select.onchange = () => draw([figure]);
+  for (const button of all(".save button", figure)) {
+    const { file, keyed } = about(figure);
+    const lines = () => (keyed ? key().map(([mark, model, colour]) => [`${mark} ${model}`, colour]) : []);
+    button.onclick = () => queue.then(() => save(figure, lines(), file, button.value));
+  }
+}
 let drawnAt = innerWidth, pending;
 onresize = () => {
   clearTimeout(pending);
