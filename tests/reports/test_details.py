@@ -83,3 +83,16 @@ def test_class_figures_hold_when_rows_of_the_file_were_skipped():
     cells = of(results, "confusion", "Unsure")
     right = cells["count"][cells["actual"] == cells["predicted"]].sum() / 300
     assert right == pytest.approx(results.leaderboard.set_index("model")["accuracy"]["Unsure"])
+
+
+def test_a_storm_holds_every_variable_at_the_times_of_the_turbidity_event(run):
+    results, _ = run("gappy")
+    storm = results.details["storm_readings"].query("event == 1")
+    found = storm.pivot(index="time", columns="variable", values="reading")
+    expected = odd.series().to_frame().iloc[500 - 18 : 500 + 31]
+    assert np.allclose(found[expected.columns], expected, rtol=1e-5)
+    keys = ["target", "horizon", "time"]
+    exported = of(results, "predictions", "Gated").astype({"time": str}).set_index(keys)
+    shown = of(results, "storm_forecasts", "Gated").query("event == 1 and target == 'ph'")
+    assert set(shown["time"]) == set(found.index)
+    assert np.allclose(shown["upper"], exported.loc[shown.set_index(keys).index, "upper"], 1e-5)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from wqbench.execution.plan import ORACLE
 from wqbench.reports import findings, prose, tables
 from wqbench.reports.choices import Choice, choices
 from wqbench.reports.prose import MOST_NAMED, count, listed, some_of
@@ -88,20 +89,17 @@ def _who_is_best(results: RunResults, chosen: Sequence[Choice]) -> str:
 
 def _wins(results: RunResults, chosen: Sequence[Choice], model: str) -> str:
     own = [choice for choice in chosen if choice.model == model]
-    one_target = len({choice.target for choice in own}) == 1
-    return f"for {_where(results, own)}" if one_target else f"in {len(own)}"
+    return f"for {_where(results, own)}" if len(own) == 1 else f"in {len(own)}"
 
 
 def _gain(results: RunResults, chosen: Sequence[Choice]) -> str:
-    reference = results.record["reference"]
-    changes = [_change(choice) for choice in chosen if choice.model != reference]
-    if not (changes := sorted(filter(np.isfinite, changes), reverse=True)):
+    changes = sorted(filter(np.isfinite, map(_change, chosen)), reverse=True)
+    if not changes or all(choice.model == results.record["reference"] for choice in chosen):
         return ""
     ends = dict.fromkeys(map(_more_or_less, (changes[0], changes[-1])))
-    where = "" if len(changes) == len(chosen) else ", where that is not the best itself"
     return (
         "Against repeating the last reading, the best model's typical error is "
-        f"{'from ' * (len(ends) > 1)}{' to '.join(ends)}{where}."
+        f"{'from ' * (len(ends) > 1)}{' to '.join(ends)}."
     )
 
 
@@ -206,7 +204,7 @@ def _flattered(results: RunResults, models: Sequence[str]) -> str:
 
 def _passed_over(results: RunResults) -> str:
     board = results.leaderboard
-    rows = board[~board["status"].isin(["ranked", "reference"])]
+    rows = board[(board["status"] != "ranked") & (board["model"] != ORACLE)]
     if rows.empty or not candidates(results):
         return ""
     names = [f"{row.model} ({row.status})" for row in rows.itertuples()]
@@ -230,7 +228,7 @@ def _for_target(results: RunResults, chosen: Sequence[Choice], overall: str) -> 
     unit = _unit(results, target)
     rows = [_row(results, choice, unit) for choice in chosen]
     if all(choice.model == overall for choice in chosen):
-        remark = f"{overall} did best{' at every horizon' * (len(chosen) > 1)}."
+        remark = f"The best model{' at every horizon' * (len(chosen) > 1)} is {overall}."
     else:
         remark = f"The best model depends on the horizon. If one must serve for all: {overall}."
     heading = tables.with_unit(target, unit or "")
@@ -254,7 +252,10 @@ def _meaning(results: RunResults, target: str) -> str:
     for extreme in (each for data in _datasets(results) for each in data.get("extremes", [])):
         if extreme["name"] == target:
             end = "highest" if extreme["side"] == "above" else "lowest"
-            return f"The {end} reading of {extreme['source']} in the next {extreme['within']}. "
+            return (
+                f"The {end} reading of {extreme['source']} in the next {extreme['within']}. Its "
+                f"last reading is the {end} of the {extreme['within']} before. "
+            )
     return ""
 
 

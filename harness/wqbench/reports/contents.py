@@ -6,6 +6,7 @@ from typing import Self
 import pandas as pd
 
 from wqbench.reports import prose, stations, tables, terms
+from wqbench.reports.alerts import TERMS, AlertAnswer, alert_answers
 from wqbench.reports.answer import Answer, answer
 from wqbench.reports.verdict import verdict
 from wqbench.results.results import RunResults
@@ -18,6 +19,7 @@ class Contents:
     results: RunResults
     title: str
     answer: Answer
+    alerts: list[AlertAnswer]
     verdict: str
     cautions: list[str]
     ranking: pd.DataFrame
@@ -36,6 +38,7 @@ class Contents:
             results,
             prose.title(results),
             answer(results),
+            alert_answers(results),
             verdict(results),
             prose.cautions(results),
             tables.ranking(results),
@@ -49,10 +52,16 @@ class Contents:
 
     @property
     def answer_terms(self) -> terms.Terms:
-        """The models that the answer names, and then its columns."""
+        """The answer's columns, and then the models that it recommends."""
         headings = [*self.answer.targets[0].table, "CRPS"] if self.answer.targets else []
         models = terms.of_models(self.results, self.answer.models)
-        return models | terms.of_columns(self.results, headings)
+        return terms.of_columns(self.results, headings) | models
+
+    @property
+    def alert_terms(self) -> terms.Terms:
+        """Empty unless some alert has a table."""
+        models = [alert.model for alert in self.alerts if alert.model]
+        return TERMS | terms.of_models(self.results, models) if models else {}
 
     @property
     def ranking_terms(self) -> terms.Terms:

@@ -71,7 +71,13 @@ def body(
     """From the answer to the data, with headings of this `level`."""
     yield f"**{text(contents.answer.headline)}**"
     yield from (f"> {text(caution)}" for caution in contents.cautions)
+    yield from (f"**{text(alert.heading)}.** {text(alert.remark)}" for alert in contents.alerts)
     yield bullets(contents.answer.sentences)
+    if contents.alert_terms:
+        yield f"{level} Alerts within a window"
+        for alert in (alert for alert in contents.alerts if len(alert.table)):
+            yield from (f"{level}# {text(alert.heading)}", table(alert.table))
+        yield glossary(contents.alert_terms)
     if contents.answer.targets:
         yield f"{level} Which model to use"
     for heading, remark, cells in contents.answer.targets:

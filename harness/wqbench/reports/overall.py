@@ -42,7 +42,7 @@ def _page(parts: Sequence[Contents], cautions: Sequence[str]) -> str:
     galleries: list[list[Figure]] = []
 
     def all_figures() -> Figures:
-        galleries.extend(figures(part.results).ranking for part in parts)
+        galleries.extend(figures(part.results).in_order for part in parts)
         return Figures([figure for gallery in galleries for figure in gallery], [], [], [], [])
 
     charts = html.charts_of(all_figures)

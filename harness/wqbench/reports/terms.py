@@ -22,7 +22,8 @@ MEANINGS = {
     ),
     "Typical error": "How far the forecast's middle value was from the reading, on average",
     "Against the last reading": (
-        "The typical error beside that of assuming no change, which is the model persistence"
+        "The typical error beside that of assuming no change, which is the model persistence. A "
+        "model can be the best with a higher one, if its range is better"
     ),
     "Range held": (
         "The share of readings inside the model's {level} range, after it was adjusted to the "

@@ -44,7 +44,7 @@ CONFIG = {
         "titleFontSize": 11,
         "titleFontWeight": "normal",
     },
-    "axisQuantitative": {"tickCount": 5},
+    "axisQuantitative": {"tickCount": 5, "labelSeparation": 4},
 }
 LIBRARY_HEADER = (
     "// Vega, Vega-Lite and Vega-Embed, for wqbench. "

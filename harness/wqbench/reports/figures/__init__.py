@@ -1,13 +1,13 @@
 """Which figures a run gets. Each is a function of the results, or None with nothing to show."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
 from wqbench.execution.plan import ORACLE
-from wqbench.reports.figures import classes, events, forecasts, ranks, readings, stations
+from wqbench.reports.figures import alerts, classes, events, forecasts, ranks, readings, stations
 from wqbench.reports.figures.base import Figure, scored
 from wqbench.reports.tables import stored_models
 from wqbench.results.results import RunResults
@@ -35,27 +35,28 @@ class Figures(NamedTuple):
     of_data: list[Figure]
     models: list[str]
     picked: list[str]
+    of_alerts: Sequence[Figure] = ()
 
     @property
     def in_order(self) -> list[Figure]:
-        return [*self.ranking, *self.of_models, *self.of_data]
+        return [*self.of_alerts, *self.ranking, *self.of_models, *self.of_data]
 
 
 def figures(results: RunResults) -> Figures:
     of_data = _made(DATA, results) if "overview" in results.details else []
+    of_alerts = _made([alerts.reliability], results)
     if scored(results).empty:
-        return Figures([], [], of_data, [], [])
+        return Figures([], [], of_data, [], [], of_alerts)
     if results.across_stations:
-        return Figures(_made(ACROSS, results), [], [], [], [])
+        return Figures(_made(ACROSS, results), [], [], [], [], of_alerts)
     models = _models_that_fit(results)
     details = {
         name: rows[rows["model"].isin(models)].drop(columns="seed") if name in PER_MODEL else rows
         for name, rows in results.details.items()
     }
     of_models = _made(MODELS[results.record["task"]], replace(results, details=details))
-    return Figures(
-        _made(RANKING, results), of_models, of_data, models, _first_pick(results, models)
-    )
+    picked = _first_pick(results, models)
+    return Figures(_made(RANKING, results), of_models, of_data, models, picked, of_alerts)
 
 
 def _made(makers: list[Maker], results: RunResults) -> list[Figure]:

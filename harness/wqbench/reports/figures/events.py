@@ -130,7 +130,8 @@ def _cut_off(end: str, limit: float, rows: Chart) -> list[Chart]:
     farthest = {"op": "max" if above else "min", "field": "reach", "as": "reach"}
     said = f"'cut off: {direction} to ' + format(datum.reach, ',.3~r')"
     triangles = {"shape": f"triangle-{direction}", "filled": True, "size": 30, "y": edge}
-    note = {"align": "right", "x": "width", "y": edge, "dy": 12 if above else -10, "fontSize": 10}
+    corner = {"align": "right", "x": "width"} if above else {"align": "left", "x": 0}
+    note = corner | {"y": 0, "dy": -10, "fontSize": 10}  # above the plot, clear of the lines
     steps = [reach, {"filter": beyond}]
     summed = [{"aggregate": [farthest]}, {"filter": "isValid(datum.reach)"}]
     return [

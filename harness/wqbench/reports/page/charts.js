@@ -91,7 +91,10 @@ function draw(figures) {
   document.body.ariaBusy = ++waiting > 0;
   queue = queue
     .then(async () => {
-      for (const figure of figures) await drawFigure(figure);
+      for (const figure of figures) {
+        await new Promise((resume) => setTimeout(resume)); // so that the page can be read meanwhile
+        await drawFigure(figure);
+      }
     })
     .catch(reportError)
     .then(() => (document.body.ariaBusy = --waiting > 0));
