@@ -24,7 +24,13 @@ def _stations():
     return [odd.Gated, odd.Choosy], [*rivers, "missing.csv"], {"folds": 1, "horizons": "1,6"}
 
 
+def _alerts():
+    options = SMALL | {"below": "ph=7", "within": "12h", "known": "rain=6h"}
+    return [odd.Gated], odd.series(("turbidity", "ph", "rain")), options
+
+
 RUNS = {
+    "alerts": _alerts,
     "mixed": _mixed,
     "awkward": _awkward,
     "gappy": lambda: ([odd.Gated], odd.series(), SMALL),

@@ -142,7 +142,10 @@ def test_a_classifier_is_set_beside_the_commonest_class(run):
 def test_both_pages_answer_before_any_statistics(each_run):
     results, folder = each_run
     headline = answer(results).headline.split()[-1]
-    for name, statistics in {"report.html": '<section id="leaderboard', "leaderboard.md": "| Rank"}.items():
+    for name, statistics in {
+        "report.html": '<section id="leaderboard',
+        "leaderboard.md": "| Rank",
+    }.items():
         page = (folder / name).read_text("utf-8")
         top = page.partition(statistics)[0]
         assert len(top) < len(page)

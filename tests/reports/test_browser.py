@@ -2,16 +2,23 @@
 
 import os
 import shutil
+from dataclasses import replace
+from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from selenium import webdriver
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from reports.oddities import AWKWARD
+from wqbench.reports import html
+from wqbench.reports.contents import Contents
+from wqbench.reports.figures import figures
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
 FLAGS += ["--disable-background-networking", "--disable-component-update"]
 CSS = "css selector"
+PATIENCE = 120  # seconds, for a busy machine
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +34,7 @@ def browser():
         options.add_argument(flag)
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
         opened.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": "Asia/Kolkata"})
+        opened.set_script_timeout(PATIENCE)
         yield opened
 
 
@@ -39,7 +47,7 @@ def show(browser, folder, width):
 
 def settle(browser):
     drawn = "return document.body.ariaBusy === 'false'"
-    WebDriverWait(browser, 120, 0.1).until(lambda _: browser.execute_script(drawn))
+    WebDriverWait(browser, PATIENCE, 0.1).until(lambda _: browser.execute_script(drawn))
     # Vega remarks on an infinite extent while no model is picked.
     messages = [entry["message"] for entry in browser.get_log("browser")]
     assert [message for message in messages if "Infinite extent" not in message] == []
@@ -50,6 +58,20 @@ def texts(browser, selector):
     return browser.execute_script(script, selector)
 
 
+# Each table's and chart's names that lie outside its frame, once it is scrolled to its far end.
+NAMES_OUT_OF_VIEW = """
+for (const details of document.querySelectorAll("details")) details.open = true;
+const frames = [...document.querySelectorAll(".scroll, .panels > div:has(.scrolling)")];
+for (const frame of frames) frame.scrollLeft = frame.scrollWidth;
+const hidden = frames.flatMap((frame) =>
+  [...frame.querySelectorAll("td.name, .pinned")].filter((name) => {
+    const own = name.getBoundingClientRect(), outer = frame.getBoundingClientRect();
+    return own.left < outer.left || own.right > outer.left + 0.7 * outer.width;
+  }).map((name) => name.textContent));
+return [hidden, frames.filter((frame) => frame.scrollLeft > 0).length];
+"""
+
+
 def test_every_figure_is_drawn_and_fits_a_phone(browser, each_run):
     show(browser, each_run[1], 390)
     assert texts(browser, "figure")
@@ -57,6 +79,9 @@ def test_every_figure_is_drawn_and_fits_a_phone(browser, each_run):
     assert texts(browser, "figure:not(:has(svg path)) h3") == missed_by_stride
     assert browser.execute_script("return document.documentElement.scrollWidth") <= 390
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []
+    hidden, scrolled = browser.execute_script(NAMES_OUT_OF_VIEW)
+    assert hidden == []
+    assert scrolled
     if "=1+1" in set(each_run[0].scores["target"]):
         assert set(AWKWARD[:5]) <= set(texts(browser, "svg text"))
 
@@ -75,23 +100,115 @@ def test_a_board_leads_to_its_stations_and_back(browser, run):
     assert browser.current_url == (folder / "report.html").as_uri()
 
 
-def test_sorting_picking_and_choosing(browser, run):
+def test_alerts_and_what_is_assumed_come_first(browser, run):
+    show(browser, run("alerts")[1], 1280)
+    assert "upper bound" in "".join(texts(browser, "header .caution"))
+    assert texts(browser, "header .finding b") == ["ph below 7 within 12h."]
+    assert texts(browser, "main > :first-child figure h3") == ["Reliability of the alerts"]
+    target, horizon = map(Select, browser.find_elements(CSS, "#models figure:last-child select"))
+    target.select_by_visible_text("ph_min_12h")
+    settle(browser)
+    assert horizon.first_selected_option.text == "12 h ahead"
+    assert texts(browser, "#models figure:last-child .panels p") == []
+
+
+def test_columns_sort_as_in_the_csv_file(browser, run):
+    _, folder = run("mixed")
+    show(browser, folder, 1280)
+    assert "Failing (failed)" in texts(browser, "header")[0]
+    board = pd.read_csv(folder / "leaderboard.csv", index_col="model")
+    board["cost"] = board["fit_seconds"] + board["predict_seconds"]
+    board["skill_low"] = board["skill_low"].where(board["skill_low"] < board["skill_high"])
+    columns = {"Rank": "rank", "Skill": "skill", "Interval": "skill_low", "Cost (s)": "cost"}
+    columns |= {"p vs leader": "p_leader", "p vs persistence": "p_reference", "Coverage": "picp"}
+    for heading, column in columns.items():
+        for ascending in (True, False):
+            browser.find_element("xpath", f"//*[@class='ranking']//button[.='{heading}']").click()
+            models = [name.split()[0] for name in texts(browser, ".ranking td.name")]
+            expected = board[column].sort_values(ascending=ascending)
+            assert board[column][models].tolist() == pytest.approx(expected.tolist(), 0, 0, True)
+
+    browser.find_element(CSS, ".pairs summary").send_keys(" ")
+    Select(browser.find_element(CSS, ".pairs select")).select_by_value("Point")
+    pairs = texts(browser, ".pairs tbody tr:not([hidden])")
+    assert len(pairs) == board["rank"].count() - 1
+    assert all("Point" in pair for pair in pairs)
+
+
+def test_a_figure_is_saved_as_it_is_shown_and_closed_tables_are_printed(browser, run, tmp_path):
+    results, folder = run("gappy")
+    show(browser, folder, 1280)
+    downloads = {"behavior": "allow", "downloadPath": str(tmp_path)}
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", downloads)
+    events, storm = "#models figure:nth-child(2)", "#models figure:nth-child(3)"
+    assert texts(browser, f"{storm} h4") == ["turbidity", "ph"]
+
+    # After the spike of 500, the intervals reach far beyond the readings.
+    first = results.details["event_forecasts"].query("target == 'turbidity' and event == 1")
+    highest = first.query("model == 'Gated' and horizon == 1")["upper"].max()
+    note = f"cut off: up to {float(f'{highest:.3g}'):,.0f}"
+    for kind in ("svg", "png"):
+        browser.find_element(CSS, f"{events} .save [value={kind}]").click()
+        saved = tmp_path / f"event.{kind}"
+        WebDriverWait(browser, PATIENCE, 0.1).until(lambda _, saved=saved: saved.exists())
+    words = set(ElementTree.parse(tmp_path / "event.svg").getroot().itertext())
+    assert {"The largest events", "Target: turbidity", "Gated", "persistence", note} <= words
+    assert (tmp_path / "event.png").read_bytes().startswith(b"\x89PNG")
+    Select(browser.find_elements(CSS, f"{events} select")[-1]).select_by_index(1)
+    settle(browser)
+    assert "cut off" not in "".join(texts(browser, f"{events} svg"))
+
+    closed = "document.querySelectorAll('#scores details:not([open])').length"
+    browser.execute_script(f"addEventListener('beforeprint', () => window.onPaper = {closed})")
+    browser.execute_cdp_cmd("Page.printToPDF", {"pageRanges": "1"})
+    assert browser.execute_script(f"return [onPaper, {closed}]") == [0, 3]
+
+
+def test_picking_a_model_leaves_the_others_and_their_colours_alone(browser, run, tmp_path):
+    results, _ = run("awkward")
+    drawn = figures(results)
+    panel = drawn.of_models[0].panels[:1]
+    small = drawn._replace(
+        ranking=[], of_models=[replace(drawn.of_models[0], panels=panel)], of_data=[]
+    )
+    page = html.report(Contents.of(results), html.charts_of(lambda: small))
+    (tmp_path / "report.html").write_text(page, "utf-8")
+    show(browser, tmp_path, 1280)
+    browser.find_element(CSS, "#picker summary").click()
+
+    def colours():
+        """Of each picked model's marks in the chart."""
+        settle(browser)
+        return dict(
+            browser.execute_script(
+                "return [...document.querySelectorAll('#models .mark-symbol path')]"
+                ".map((mark) => [mark.__data__.datum.model, mark.getAttribute('fill')])"
+            )
+        )
+
+    first = colours()
+    for box in browser.find_elements(CSS, "#picker input:not(:checked)"):
+        box.click()
+    seven = colours()
+    assert len(set(seven.values())) == 7
+    assert first.items() < seven.items()
+    leader = browser.find_element(CSS, "#picker input")
+    leader.click()
+    assert colours() == {model: seven[model] for model in drawn.models[1:]}
+    leader.click()
+    assert colours() == seven
+
+
+def test_picking_and_choosing(browser, run):
     results, folder = run("mixed")
     show(browser, folder, 1280)
-    by_skill = results.leaderboard.dropna(subset="skill").sort_values("skill")["model"].tolist()
-    for expected in (by_skill, by_skill[::-1]):
-        browser.find_element(CSS, "#leaderboard th:nth-child(3) button").click()
-        rows = texts(browser, "#leaderboard td:nth-child(2)")
-        assert [row.split()[0] for row in rows] == [*expected, "Declining", "Failing"]
-
     browser.find_element(CSS, "#picker summary").click()
     for box in browser.find_elements(CSS, "#picker input:checked"):
         box.click()
-        settle(browser)
     for model in ("Point", "Pretrained"):
         browser.find_element(CSS, f"#picker input[value={model}]").click()
-        settle(browser)
-    events, pit = "#models figure:nth-child(2)", "#models figure:nth-child(3)"
+    settle(browser)
+    events, pit = "#models figure:nth-child(2)", "#models figure:last-child"
     assert texts(browser, f"{events} svg text").count("Gate") == 1
     assert texts(browser, f"{pit} .panels p") == ["Nothing to show."]
 

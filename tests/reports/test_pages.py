@@ -5,6 +5,7 @@ import json
 import shutil
 from dataclasses import replace
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -18,6 +19,7 @@ from wqbench.reports import html
 from wqbench.reports.contents import Contents
 from wqbench.reports.fan import write_fan_chart
 from wqbench.reports.figures import figures
+from wqbench.reports.pages import write_pages
 from wqbench.results.run_folder import PAGES
 
 
@@ -43,10 +45,27 @@ def test_pages_are_rebuilt_unchanged_from_the_folder_alone(each_run, cli, tmp_pa
         assert same, name
 
 
-def test_the_report_links_to_nothing_outside_itself(run):
-    page = Page((run("mixed")[1] / "report.html").read_text("utf-8"))
-    assert page.links
-    assert all(link.startswith("#") for link in page.links)
+def test_the_report_links_only_to_itself_and_its_tables_wherever_it_is_written(run, cli):
+    results, folder = run("mixed")
+    cli("report", folder, "--out", "again")
+    links = Page(Path("again/report.html").read_text("utf-8")).links
+    files = {link for link in links if not link.startswith("#")}
+    assert files == {"leaderboard.csv", "scores.csv", "comparisons.csv"}
+    for name in files:
+        pd.testing.assert_frame_equal(pd.read_csv(f"again/{name}"), pd.read_csv(folder / name))
+    other = shutil.copytree(run("alone")[1], "other")
+    with pytest.raises(InputError, match="holds another run"):
+        write_pages(results, Path(other))
+
+
+def test_the_reliability_of_alerts_is_that_of_the_exported_chances(run):
+    results, _ = run("alerts")
+    marks = figures(results).of_alerts[0].panels[0].charts[0]["data"].query("model == 'Gated'")
+    rows = results.details["predictions"].query("model == 'Gated' and target == 'ph_min_12h'")
+    low = rows.dropna(subset="truth").query("p_below_7 <= 0.1")
+    first = marks.sort_values("chance").iloc[0]
+    assert first["forecasts"] == len(low) > 0
+    assert first["came_true"] == pytest.approx((low["truth"] < 7).mean())
 
 
 @pytest.mark.parametrize("name", ["awkward", "many classes"])

@@ -30,6 +30,10 @@ def links(page):
     return [page.parent / unquote(html or markdown) for html, markdown in found]
 
 
+def station_pages(folder):
+    return [link for link in links(folder / "report.html") if link.suffix == ".html"]
+
+
 def without_scripts(page):
     return re.sub(r"(?s)<script (type|id).*?</script>", "", page.read_text("utf-8"))
 
@@ -154,12 +158,12 @@ def test_no_link_is_dead(run, cli):
     results, original = run("stations")
     folder = Path(shutil.copytree(original, "run"))
     pages = [*folder.rglob("report.html"), folder / "leaderboard.md"]
-    assert len(links(folder / "report.html")) == len(links(folder / "leaderboard.md")) == 6
+    assert len(station_pages(folder)) == len(links(folder / "leaderboard.md")) == 6
     assert all(link.is_file() for page in pages for link in links(page))
 
-    shutil.rmtree(links(folder / "report.html")[0].parent)
+    shutil.rmtree(station_pages(folder)[0].parent)
     cli("report", folder)
-    assert [link.is_file() for link in links(folder / "report.html")] == [True] * 5
+    assert [link.is_file() for link in station_pages(folder)] == [True] * 5
 
     write_board(results, Path("boards/rivers"))
     write_index(Path("boards"), [])

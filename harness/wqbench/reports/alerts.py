@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from wqbench.reports.prose import count, some_of
-from wqbench.reports.tables import MISSING, percent, shown, whole
+from wqbench.reports.tables import MISSING, percent, shown, sorting_on, whole
 from wqbench.results.results import RunResults
 from wqbench.results.windows import QUESTION, questions, window_scores
 
@@ -60,12 +60,12 @@ def alert_answers(results: RunResults) -> list[AlertAnswer]:
     units = {tuple(asked[key] for key in QUESTION): asked["unit"] for asked in questions(results)}
     scored = dict(iter(window_scores(results).groupby(QUESTION)))
     return [
-        _answer(results, _heading(question, unit), scored.get(question))
+        _answer(results, alert_heading(question, unit), scored.get(question))
         for question, unit in units.items()
     ]
 
 
-def _heading(question: tuple[Any, ...], unit: str) -> str:
+def alert_heading(question: tuple[Any, ...], unit: str) -> str:
     variable, side, threshold, within = question
     amount = f"{threshold:.10g} {unit}".strip()
     return f"{variable} {side} {amount} within {within}"
@@ -154,5 +154,5 @@ def _table(rows: pd.DataFrame, reference: str) -> pd.DataFrame:
     for stated, heading in RELIABILITY.items():
         said, came_true = rows[f"said_{stated}"], rows[f"came_true_{stated}"]
         cells = shown(came_true, "{:.0%}".format) + " (" + shown(said, whole) + ")"
-        columns[heading] = cells.where(said > 0, MISSING)
+        columns[heading] = sorting_on(came_true, cells).where(said > 0, MISSING)
     return pd.DataFrame(columns).reset_index(drop=True)

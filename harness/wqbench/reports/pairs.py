@@ -22,6 +22,8 @@ def tested_pairs(results: RunResults) -> pd.DataFrame:
 def table(results: RunResults) -> pd.DataFrame:
     """Each pair once, with the better ranked model first."""
     board, tests = results.leaderboard, tested_pairs(results)
+    if tests.empty:
+        return pd.DataFrame()
     place, skill = pd.Series(board.index, board["model"]), board.set_index("model")["skill"]
     tests = tests.assign(first=tests["model_a"].map(place), second=tests["model_b"].map(place))
     tests = tests[tests["first"] < tests["second"]].sort_values(["first", "second"])

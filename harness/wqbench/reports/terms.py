@@ -49,6 +49,13 @@ MEANINGS = {
         "The average distance from the bottom to the top of that range, in the variable's unit. "
         "Narrower is better, so long as the range holds"
     ),
+    "Brier skill": (
+        "How much better the chances of passing the threshold were than always giving the average "
+        "chance. 0% is no better, 100% perfect"
+    ),
+    "Hits": "Forecasts that gave a chance of 50% or more, after which the threshold was passed",
+    "Misses": "Forecasts that gave a lower chance, after which it was passed",
+    "False alarms": "Forecasts that gave 50% or more, after which it was not",
     "Log loss": "A penalty for giving the true class a low probability. Lower is better",
     "Accuracy": "The share of samples whose class was named correctly",
     "ROC AUC": "How often a member of a class is rated above a non-member. 0.5 is guessing",

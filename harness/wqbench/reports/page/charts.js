@@ -86,14 +86,16 @@ async function drawFigure(element) {
 }
 
 // One drawing at a time, so that quick clicks cannot mix their panels.
+const outdated = new Set();
 let queue = Promise.resolve(), waiting = 0;
 function draw(figures) {
+  for (const figure of figures) outdated.add(figure);
   document.body.ariaBusy = ++waiting > 0;
   queue = queue
     .then(async () => {
       for (const figure of figures) {
         await new Promise((resume) => setTimeout(resume)); // so that the page can be read meanwhile
-        await drawFigure(figure);
+        if (outdated.delete(figure)) await drawFigure(figure);
       }
     })
     .catch(reportError)
