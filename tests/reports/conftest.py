@@ -25,8 +25,8 @@ def _stations():
 
 
 def _alerts():
-    options = SMALL | {"below": "ph=7", "within": "12h", "known": "rain=6h"}
-    return [odd.Gated], odd.series(("turbidity", "ph", "rain")), options
+    options = SMALL | {"below": "ph=7", "within": "12h", "known": "rain=6h", "targets": "ph"}
+    return [odd.Gated], odd.series(("rain", "ph")), options
 
 
 RUNS = {

@@ -108,7 +108,7 @@ def test_storms_are_spoken_of_where_ranges_fail_in_them(run, held, readings, wor
     by_model = dict(zip(("Gated", "persistence"), held, strict=True))
     text = said(rescored(results, "picp_storm", by_model, readings))
     assert words in text if words else "storm" not in text
-    assert text.count("foresees") == (held[1] < 0.5 and readings > 20)
+    assert ("foresees" in text) == (max(held) < 0.5 and readings > 20)
 
 
 def test_a_target_that_is_left_out_gets_no_answer(run):

@@ -23,7 +23,7 @@ MODELS: dict[str, list[Maker]] = {
 DATA: list[Maker] = [readings.overview, readings.correlations, readings.lead_lag]
 PER_MODEL = {"event_forecasts", "event_mixtures", "storm_forecasts", "pit", "reliability"}
 PER_MODEL |= {"roc", "calibration", "confusion", "samples"}
-MOST_ROWS = 220_000
+MOST_ROWS = 180_000
 """The rows of models' details that a page may hold, which keeps it under 5 MB."""
 
 
