@@ -17,10 +17,11 @@ from reports.oddities import AWKWARD
 from wqbench import InputError, Results
 from wqbench.reports import html
 from wqbench.reports.contents import Contents
-from wqbench.reports.fan import write_fan_chart
+from wqbench.reports.fan import fan_chart, write_charts
 from wqbench.reports.figures import figures
 from wqbench.reports.pages import write_pages
 from wqbench.results.run_folder import PAGES
+from wqbench.tasks.forecasting.outlook.chances import Chance
 
 
 class Page(HTMLParser):
@@ -162,7 +163,10 @@ def test_the_fan_chart(tmp_path, steps, bands):
     table = pd.MultiIndex.from_product([times[5:], AWKWARD], names=["time", "target"])
     table = table.to_frame(index=False).assign(median=2.0, status="ok", **bands)
     table["unit"] = np.where(table["target"] == "$x$", "mg/L", "")
-    write_fan_chart(recent, table, [("a|b", 9)], 0.9, times[1] - times[0], tmp_path / "fan.svg")
+    table = table.assign(dataset="river", model="Gated", issued=times[4])
+    chance = Chance("river", "a|b", "above", 9, None, 0.2, "ok", times[4], times[5])
+    drawing = fan_chart(recent, table, [chance], 0.9, times[1] - times[0])
+    write_charts({tmp_path / "fan.svg": drawing})
     texts = set(ElementTree.parse(tmp_path / "fan.svg").getroot().itertext())
     assert set(AWKWARD) - {"$x$"} | {"$x$ (mg/L)"} <= texts
     assert any("90% intervals" in text for text in texts) == bool(bands)
