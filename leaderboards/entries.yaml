@@ -2,7 +2,7 @@
 # These three packages live in this repository, which is the folder above this file.
 chronos-2:
   repository: ..
-  commit: a51a81103edc0adb7f45f272a0ed390d61a2bb5b
+  commit: b21957cbd4058a94323959eeb4c13e76d60cf145
   folder: examples/wqbench-chronos
   model: chronos-2[context=1024]
   link: https://arxiv.org/abs/2510.15821
@@ -10,7 +10,7 @@ chronos-2:
 
 nhits:
   repository: ..
-  commit: a51a81103edc0adb7f45f272a0ed390d61a2bb5b
+  commit: b21957cbd4058a94323959eeb4c13e76d60cf145
   folder: examples/wqbench-neuralforecast
   model: nhits
   link: https://arxiv.org/abs/2201.12886
@@ -18,7 +18,7 @@ nhits:
 
 mstl:
   repository: ..
-  commit: a51a81103edc0adb7f45f272a0ed390d61a2bb5b
+  commit: b21957cbd4058a94323959eeb4c13e76d60cf145
   folder: examples/wqbench-statsforecast
   model: mstl
   link: https://arxiv.org/abs/2107.13462
