@@ -79,7 +79,6 @@ class Loaded:
 class Plan:
     loaded: Loaded
     rows: list[Row]
-    device: str
     metrics: list[dict[str, Metric]]
     broken_metrics: dict[str, str]
 
@@ -117,7 +116,7 @@ class Benchmark:
         rows = [planner.row(entry) for entry in (*entries, *oracle)]
         rows = [replace(r, overlap=overlaps(r.trained_on, member, self.registry)) for r in rows]
         loaded.stopwatch.lap("plan")
-        return Plan(loaded, rows, planner.device, metrics.groups(task), metrics.broken)
+        return Plan(loaded, rows, metrics.groups(task), metrics.broken)
 
     def run(self, plan: Plan, progress: Progress) -> RunResults:
         loaded, runner = plan.loaded, Runner(self.backend, progress, self.store)
@@ -165,6 +164,7 @@ class Benchmark:
         self, plan: Plan, jobs: list[dict[str, Any]], values: list[float], failed: dict[str, str]
     ) -> dict[str, Any]:
         loaded, task = plan.loaded, plan.loaded.task
+        devices = {job.device for row in plan.rows for job in row.jobs}
         rules, keys = task.protocol.model_dump(), [job["key"] for job in jobs]
         return {
             "format_version": FORMAT_VERSION,
@@ -180,7 +180,7 @@ class Benchmark:
             "metrics": {name: m.better for group in plan.metrics for name, m in group.items()},
             "broken_metrics": plan.broken_metrics | failed,
             "versions": package_versions(self.registry),
-            "device": plan.device,
+            "device": " and ".join(sorted(devices or {"cpu"})),
             "seconds": loaded.stopwatch.seconds,
             "jobs": jobs,
         }

@@ -67,7 +67,7 @@ Seed = Annotated[int | None, _protocol("N", "The first seed.")]
 Seeds = Annotated[int | None, _protocol("N", "Repeat each fit N times and average.")]
 
 Jobs = Annotated[int | None, _execution("N", "Workers. Default: one per core. 0 runs in process.")]
-Device = Annotated[Text, _execution("NAME", "auto, cpu or cuda.")]
+Device = Annotated[Text, _execution("NAME", "cpu, cuda, or auto: the faster for each model.")]
 Timeout = Annotated[float | None, _execution("SECONDS", "Fail a job that takes longer.")]
 Fresh = Annotated[
     bool, typer.Option("--fresh", help="Ignore stored results.", rich_help_panel="Running")

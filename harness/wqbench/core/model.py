@@ -33,6 +33,13 @@ class Model(ABC, Generic[T]):
     needs_every_stage: ClassVar[bool] = True
     """If not, a model in `builds_on` that declines the data is None in `upstream`."""
 
+    gains_from_gpu: ClassVar[bool | None] = None
+    """Whether `--device auto` gives it a GPU, where there is one.
+
+    Unless it says so, a built-in model does not get one, and an outside model does if its code uses
+    a library that might compute on one.
+    """
+
     shared_by_copies: ClassVar[tuple[str, ...]] = ()
     """Attributes that copies share, such as a lock or a library's fitted model.
 

@@ -50,6 +50,10 @@ class Job(Work[Stored]):
         """Whether the cached fits give the prediction again. Of outside models nothing is known."""
         return not self.owner and self.stage.quick_to_restore
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.device != "cpu"
+
     def __call__(self) -> Stored:
         return self.make().stored()
 

@@ -8,7 +8,7 @@ from typing import Any
 from wqbench.core.errors import ContractError, InputError
 from wqbench.core.model import Model
 from wqbench.core.training import Training
-from wqbench.execution.devices import resolve_device
+from wqbench.execution.devices import device_for, resolve_device
 from wqbench.execution.fitting import Stage
 from wqbench.execution.job import Job
 from wqbench.execution.store import Store
@@ -95,7 +95,8 @@ class Planner:
         backend: Backend,
         store: Store,
     ) -> None:
-        self.task, self.registry, self.device = task, registry, resolve_device(device)
+        self.task, self.registry = task, registry
+        self.device = device if device == "auto" else resolve_device(device)
         self.backend, self.store = backend, store
         self.most_trials = protocol.tuning_trials
         self.seeds = range(protocol.seed, protocol.seed + protocol.seeds)
@@ -103,7 +104,7 @@ class Planner:
         self.slots: list[tuple[Trial, int, Fingerprint]] = []
         for trial in trials:
             self.trainings.append(trial.training)
-            asked = fingerprint(Job, type(trial), self.trainings[-1], trial.question, self.device)
+            asked = fingerprint(Job, type(trial), self.trainings[-1], trial.question)
             self.slots += [(trial, seed, asked) for seed in self.seeds]
 
     def row(self, entry: Entry) -> Row:
@@ -141,14 +142,15 @@ class Planner:
         make: Callable[..., Job] = Job
         if candidates:
             make, stage = partial(TunedJob, candidates=candidates), standing_for(candidates)
+        device = device_for(self.device, stage.models(), stage.versions)
         return [
             make(
                 name=name,
                 stage=stage,
                 trial=trial,
                 seed=seed,
-                device=self.device,
-                key=digest(stage.key, asked.key, seed),
+                device=device,
+                key=digest(stage.key, asked.key, seed, device),
                 fresh=self.store.fresh,
                 versions=stage.versions | asked.versions,
                 owner=stage.owner,

@@ -16,6 +16,8 @@ def require_methods(cls: type) -> None:
 def require_model_traits(model: Any) -> None:
     if not isinstance(model.cost, int | float) or not isinstance(model.pretrained, bool):
         raise ContractError("Its `cost` must be a number, and its `pretrained` True or False.")
+    if not isinstance(model.gains_from_gpu, bool | None):
+        raise ContractError("Its `gains_from_gpu` must be True or False.")
     names = model.trained_on
     if not isinstance(names, tuple | list) or not all(isinstance(name, str) for name in names):
         raise ContractError('`trained_on` must be a tuple of names, such as ("stations-dev",).')

@@ -28,6 +28,10 @@ class Work(ABC, Generic[R]):
     patience: float | None = None
     """The seconds that it may take without --timeout."""
 
+    @property
+    def on_gpu(self) -> bool:
+        return False
+
     @abstractmethod
     def __call__(self) -> R: ...
 

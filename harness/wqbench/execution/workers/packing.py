@@ -18,6 +18,7 @@ class PackedWork(NamedTuple):
     content: bytes
     owner: str
     timeout: float | None
+    on_gpu: bool
 
     @classmethod
     def of(cls, work: Work[Any], timeout: float | None) -> "PackedWork":
@@ -30,9 +31,8 @@ class PackedWork(NamedTuple):
                 "and connections inside its methods, or use --jobs 0."
             )
             raise WorkFailed("failed", reason, WorkFailed.of(error).log) from error
-        return cls(
-            content.getvalue(), work.owner, (timeout or work.patience) if work.timed else None
-        )
+        limit = (timeout or work.patience) if work.timed else None
+        return cls(content.getvalue(), work.owner, limit, work.on_gpu)
 
 
 class _Pickler(cloudpickle.Pickler):

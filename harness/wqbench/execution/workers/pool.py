@@ -2,8 +2,10 @@
 
 import threading
 from concurrent.futures import CancelledError
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
+from wqbench.execution.devices import gpu_slots
 from wqbench.execution.workers.backends import Backend, Work, WorkFailed
 from wqbench.execution.workers.packing import PackedWork
 from wqbench.execution.workers.process import Worker
@@ -26,13 +28,18 @@ class Pool(Backend):
         self._closed = False
         self._lock = threading.Lock()
         self._free_slots = threading.Semaphore(slots)
+        self._free_gpu_slots = threading.Semaphore(gpu_slots())
 
     def call(self, work: Work[R]) -> R:
         with self._free_slots:
             return self.deliver(PackedWork.of(work, self.timeout))
 
     def deliver(self, packed: PackedWork) -> Any:
-        worker = self._hire(packed.owner)
+        with self._free_gpu_slots if packed.on_gpu else nullcontext():
+            return self._hand_over(packed)
+
+    def _hand_over(self, packed: PackedWork) -> Any:
+        worker = self._hire(packed.owner, packed.on_gpu)
         try:
             return worker.call(packed, self._watch)
         except BaseException:
@@ -49,14 +56,19 @@ class Pool(Backend):
             for worker in (*self._idle, *self._busy):
                 worker.stop()
 
-    def _hire(self, owner: str) -> Worker:
+    def _hire(self, owner: str, on_gpu: bool) -> Worker:
         with self._lock:
             if self._closed:
                 raise CancelledError
-            usable = [w for w in self._idle if w.owner in (owner, "") and w.alive]
+            alike = [w for w in self._idle if w.on_gpu == on_gpu]
+            usable = [w for w in alike if w.owner in (owner, "") and w.alive]
             if usable:
                 self._idle.remove(worker := max(usable, key=lambda w: w.owner == owner))
             else:
+                if on_gpu:  # a worker holds its part of the GPU's memory until it ends
+                    for holder in alike:
+                        self._idle.remove(holder)
+                        holder.stop()
                 # Two for each slot, so that an outside model and the built-ins can take turns.
                 if self._idle and len(self._idle) + len(self._busy) >= 2 * self.slots:
                     self._idle.pop(0).stop()

@@ -37,7 +37,7 @@ class Worker:
     """
 
     def __init__(self) -> None:
-        self.owner = ""
+        self.owner, self.on_gpu = "", False
         self.memory = 0
         self._output = b""
         self._children: list[psutil.Process] = []
@@ -57,7 +57,7 @@ class Worker:
 
     def call(self, packed: PackedWork, watch: Callable[["Worker"], None]) -> Any:
         """Do the work. `watch` is called many times a second, and may raise `WorkFailed`."""
-        self.owner, self._output = packed.owner, b""
+        self.owner, self.on_gpu, self._output = packed.owner, packed.on_gpu, b""
         reply: Future[Any] = Future()
         threading.Thread(target=self._exchange, args=(packed, reply), daemon=True).start()
         try:
