@@ -19,7 +19,7 @@ from wqbench_models.bayes_cnn.forecaster import BayesCnnForecaster
 from wqbench_models.classifiers.networks import Ann, Lstm
 from wqbench_models.gh_mdn.end_to_end import GhMdnEndToEnd
 from wqbench_models.gh_mdn_plus.model import GhMdnPlus
-from wqbench_models.neural import layers
+from wqbench_models.neural import adam, layers
 from wqbench_models.neural.training import local_pyro
 
 KINDS = [resolve_name(spec.path) for spec in gh_mdn.SPECS + neural_baselines.SPECS]
@@ -53,8 +53,8 @@ def nonzero(values):
 @pytest.fixture
 def device(monkeypatch):
     # These need real values.
-    monkeypatch.setattr(torch.optim.AdamW, "step", lambda self: None)
-    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda *args, **kwargs: None)
+    monkeypatch.setattr(adam, "adamw", lambda **arguments: None)
+    monkeypatch.setattr(torch.nn.utils, "get_total_norm", lambda *args, **kwargs: torch.ones(()))
     monkeypatch.setattr("pyro.util.torch_isnan", lambda value: False)
     monkeypatch.setattr(torch.Tensor, "nonzero", nonzero)
     with local_pyro(), AsStrictAsCuda():

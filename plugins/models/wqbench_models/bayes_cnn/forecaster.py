@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
-from pyro.distributions import Categorical, MixtureSameFamily, Normal
+from pyro.distributions import Categorical, Normal
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
@@ -24,8 +24,10 @@ from wqbench_models.bayes_cnn.blocks import (
 )
 from wqbench_models.bayes_cnn.posterior import Posterior
 from wqbench_models.neural.inputs import Scaling, clock, lagged, mean_size
+from wqbench_models.neural.layers import last_axis_apart
+from wqbench_models.neural.likelihood import GaussianMixture
 from wqbench_models.neural.outages import with_dry_gaps, with_outages
-from wqbench_models.neural.segments import Segments, SegmentShape
+from wqbench_models.neural.segments import EventfulSegments, SegmentShape
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle
 
@@ -36,15 +38,15 @@ NOISE_LOGITS = (0.0, 0.0, -2.5)
 """The observation noise that the prior expects: two common Gaussians and a rare, wide one."""
 
 
-def observation_noise(outputs: Tensor) -> MixtureSameFamily:
+def observation_noise(outputs: Tensor) -> GaussianMixture:
     """The mixture that outputs shaped (..., parameter, component) stand for."""
-    logits, means, log_scales = outputs.unbind(-2)
+    logits, means, log_scales = last_axis_apart(outputs).unbind(-2)
     scales = 0.03 + outputs.new_tensor(NOISE_SCALES) * log_scales.clamp(max=3).exp()
     shares = Categorical(logits=logits + outputs.new_tensor(NOISE_LOGITS))
-    return MixtureSameFamily(shares, Normal(means, scales))
+    return GaussianMixture(shares, Normal(means, scales))
 
 
-def pooled_over_draws(noise: MixtureSameFamily) -> tuple[Floats, Floats, Floats]:
+def pooled_over_draws(noise: GaussianMixture) -> tuple[Floats, Floats, Floats]:
     """Each component's weight, mean and scale over axis 1, by the law of total variance."""
     shares, normal = noise.mixture_distribution.probs + 1e-12, noise.component_distribution
     given = shares / shares.sum(1, keepdim=True)
@@ -118,10 +120,10 @@ class BayesCnnForecaster(Architecture, Forecaster):
     channels: Channels = 16
     hidden: Units = 64
     kl_weight: PositiveFloat = 0.5
-    steps: PositiveInt = 900
+    steps: PositiveInt = 450
     draws: Draws = 16
 
-    cost = 7.0
+    cost = 3.0
 
     def declines(self, past: Past) -> str | None:
         if self.window > (longest := len(past.trainable)):
@@ -136,13 +138,14 @@ class BayesCnnForecaster(Architecture, Forecaster):
         labels = self._encoding.labels(past.trainable)
         self._posterior.fit(
             observation_noise,
-            Segments(inputs, labels, self._segment_shape, 128, past.device),
+            EventfulSegments(inputs, labels, self._segment_shape, 128, past.device),
             self.kl_weight,
-            OneCycle(rate=0.05, steps=self.steps),
+            OneCycle(rate=0.07, steps=self.steps, betas=(0.8, 0.95), hold=0.3),
             past.effort,
         )
 
     def predict(self, history: Series, origins: Ints) -> MixtureForecast:
+        history, origins = self._segment_shape.recent(history, origins)
         sample = self._posterior.sampler(self.draws, self._seed)
         inputs = self._encoding.inputs(history)
         outputs = self._segment_shape.run(
@@ -166,4 +169,4 @@ class BayesCnnForecaster(Architecture, Forecaster):
         shape = (len(past.horizons), len(past.targets), 3, len(NOISE_SCALES))
         network = WindowNetwork(self, len(self._encoding.low), shape)
         self._seed, self._device = past.seed, past.device
-        self._posterior = Posterior(network).to(past.device)
+        self._posterior = Posterior(network, start=0.35).to(past.device)

@@ -10,6 +10,7 @@ from pyro.distributions import Normal, TorchDistribution
 from torch import Tensor, nn
 from torch.func import functional_call
 
+from wqbench_models.neural.likelihood import observe
 from wqbench_models.neural.segments import Batch, Segments
 from wqbench_models.neural.training import OneCycle, negative_elbo, train
 
@@ -24,23 +25,25 @@ def bayesian(*shape: int, prior_sd: float) -> Tensor:
 class Posterior(nn.Module):
     """Independent Gaussians over the `bayesian` weights of `network`, in units of their prior sd.
 
-    All weights are one Pyro site, since Pyro's time goes by the site and not by the weight.
+    All weights are one Pyro site, since Pyro's time goes by the site and not by the weight. The
+    means begin as a draw from the prior, times `start`.
     """
 
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, start: float = 0.7) -> None:
         super().__init__()
         self.network = network
-        count = sum(prior_sd.numel() for prior_sd in network.buffers())
-        self.mean = nn.Parameter(0.7 * torch.randn(count))
+        self.shapes = {name: prior_sd.shape for name, prior_sd in network.named_buffers()}
+        prior_sds = torch.cat([prior_sd.flatten() for prior_sd in network.buffers()])
+        self.prior_sds, count = nn.Buffer(prior_sds, persistent=False), len(prior_sds)
+        self.mean = nn.Parameter(start * torch.randn(count))
         self.log_sd = nn.Parameter(torch.full((count,), log(0.1)))
 
     def forward(self, draw: Tensor, inputs: Tensor) -> Tensor:
         """The network's output under one draw of its weights."""
-        prior_sds = dict(self.network.named_buffers())
-        parts = draw.split([sd.numel() for sd in prior_sds.values()])
+        parts = (self.prior_sds * draw).split([shape.numel() for shape in self.shapes.values()])
         weights = {
-            name: sd * part.view(sd.shape)
-            for (name, sd), part in zip(prior_sds.items(), parts, strict=True)
+            name: part.view(shape)
+            for (name, shape), part in zip(self.shapes.items(), parts, strict=True)
         }
         return functional_call(self.network, weights, inputs, tie_weights=False)
 
@@ -59,9 +62,8 @@ class Posterior(nn.Module):
         def model(batch: Batch) -> None:
             with poutine.scale(scale=kl_share):
                 draw = pyro.sample("weights", prior)
-            observed = likelihood(self(draw, batch.inputs)).mask(batch.known[:, 0])
             with poutine.scale(scale=1 / len(batch.inputs)):
-                pyro.sample("labels", observed.to_event(), obs=batch.labels[:, 0])
+                observe(likelihood(self(draw, batch.inputs)[:, None]), batch)
 
         def guide(batch: Batch) -> None:
             with poutine.scale(scale=kl_share):

@@ -13,6 +13,7 @@ from torch.nn.functional import softplus
 
 from wqbench_models.gh_mdn.recipe import Recipe
 from wqbench_models.neural.layers import Recurrent, dense
+from wqbench_models.neural.likelihood import GaussianMixture
 
 
 class Sizes(NamedTuple):
@@ -57,10 +58,6 @@ def gating_network(sizes: Sizes, recipe: Recipe, units: int, usual_logit: float)
     network = LstmNetwork(sizes, recipe, [units], outputs=1)
     recipe.start.gate_bias(network.head, usual_logit)
     return network
-
-
-class GaussianMixture(dist.MixtureSameFamily):
-    support = dist.constraints.real  # Pyro's autoguides cannot map the one that torch declares
 
 
 class Mixture(NamedTuple):

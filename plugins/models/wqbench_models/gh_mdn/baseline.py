@@ -43,7 +43,7 @@ class PointForecaster(NetworkForecaster):
 class Lstm(PointForecaster, BaselineSettings):
     """Phase 1 of Algorithm 1: learn the trend."""
 
-    cost = 1.5
+    cost = 0.7
 
     @property
     def budget(self) -> Budget:

@@ -42,7 +42,7 @@ class GhMdnBayes(GhMdn):
     prior_scale: PositiveFloat | None = None
     posterior_steps: PositiveInt = 60
 
-    cost = 2.0
+    cost = 1.2
 
     def builds_on(self) -> list[NetworkForecaster]:
         return [*super().builds_on(), self.part(Lstm)]
@@ -94,7 +94,6 @@ class GhMdnBayes(GhMdn):
         return self._sites().weights(self.posterior)
 
     def _mixture_and_gate(self, history: Series, origins: Ints) -> tuple[Mixture, Tensor]:
-        # In float64, since float32 products round differently for each number of origins.
         features, chunks = self._features(history, origins), []
         for first in range(0, len(origins), ORIGINS_PER_CALL):
             some = {name: f[first : first + ORIGINS_PER_CALL] for name, f in features.items()}
@@ -147,6 +146,7 @@ class GhMdnBayes(GhMdn):
 def _lstm_features(part: NetworkForecaster, index: int, history: Series, origins: Ints) -> Tensor:
     """What the output layer of one target's network reads, and a 1: (origin, feature)."""
     body = cast(LstmNetwork, part.networks[index]).body
+    history, origins = part.segment_shape.recent(history, origins)
     inputs = part.encodings[index].inputs(history)
     return pad(part.segment_shape.run(body, inputs, origins, part.device), (0, 1), value=1)
 

@@ -51,7 +51,7 @@ class GhMdnEndToEnd(MixtureForecaster, TriggerSettings):
     baseline_units: Units = 64
     multiplier: Multiplier = 5.0
 
-    cost = 7.0
+    cost = 3.0
 
     def encoding(self, training: Series, targets: tuple[str, ...]) -> Encoding:
         trigger = self.trigger_of(training, targets[0])

@@ -15,9 +15,9 @@ from wqbench_models.gh_mdn.architecture import Sizes
 from wqbench_models.gh_mdn.encoding import Encoding
 from wqbench_models.gh_mdn.recipe import Budget
 from wqbench_models.gh_mdn.settings import Settings
-from wqbench_models.neural.layers import Recurrent
+from wqbench_models.neural.layers import Recurrent, last_axis_apart
 from wqbench_models.neural.outages import with_outages
-from wqbench_models.neural.segments import Batch, Segments, SegmentShape
+from wqbench_models.neural.segments import Batch, SegmentShape
 from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import train
 
@@ -56,6 +56,7 @@ class NetworkForecaster(Settings):
         """
         if self.upstream:
             return self.upstream[0].point(history, origins)
+        history, origins = self.segment_shape.recent(history, origins)
         anchors = [encoding.anchor(history)[origins] for encoding in self.encodings]
         return np.hstack(anchors)[:, None]
 
@@ -108,6 +109,7 @@ class NetworkForecaster(Settings):
 
     def outputs(self, history: Series, origins: Ints) -> Tensor:
         """Every network's output, shaped (origin, horizon, target, output)."""
+        history, origins = self.segment_shape.recent(history, origins)
         outputs = [
             self.segment_shape.run(network, encoding.inputs(history), origins, self.device)
             for network, encoding in zip(self.networks, self.encodings, strict=True)
@@ -148,7 +150,7 @@ class NetworkForecaster(Settings):
     ) -> int:
         recipe = self.chosen_recipe
         segments = partial(
-            Segments,
+            recipe.batches,
             encoding.inputs(past.series),
             shape=self.segment_shape,
             batch_size=recipe.batch_size,
@@ -161,7 +163,7 @@ class NetworkForecaster(Settings):
         bodies = [module for module in network.modules() if isinstance(module, Recurrent)]
 
         def loss(batch: Batch) -> Tensor:
-            fit = self.loss(network(batch.inputs), batch)
+            fit = self.loss(last_axis_apart(network(batch.inputs)), batch)
             return fit + recipe.l2 * sum(body.penalty() for body in bodies) if recipe.l2 else fit
 
         torch.manual_seed(derive_seed(past.seed, *encoding.targets, "batches"))

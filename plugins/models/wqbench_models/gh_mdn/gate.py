@@ -56,7 +56,7 @@ class GateSettings(TriggerSettings, BaselineSettings):
 class Gate(NetworkForecaster, GateSettings):
     """Phase 3 of Algorithm 1: learn from the trigger when the baseline's error will be large."""
 
-    cost = 0.6
+    cost = 0.3
 
     @property
     def budget(self) -> Budget:

@@ -10,7 +10,7 @@ from torch.nn.functional import huber_loss, mse_loss
 
 from wqbench_models.gh_mdn.encoding import Encoding, MinMaxEncoding, RelativeEncoding
 from wqbench_models.gh_mdn.start import InformedStart, KerasStart
-from wqbench_models.neural.segments import Segments
+from wqbench_models.neural.segments import EventfulSegments, Segments
 from wqbench_models.neural.training import OneCycle, Plateau
 
 BATCHES_PER_EPOCH = 10
@@ -33,7 +33,8 @@ def early_stopping(budget: Budget, labelled_steps: int, validation: Segments) ->
 def one_cycle(budget: Budget, labelled_steps: int, validation: Segments) -> OneCycle:
     """A set number of steps, so that the cost does not grow with the series."""
     share = min(1, labelled_steps / AMPLE_LABELS) ** 0.75
-    return OneCycle(budget.lr, ceil(budget.epochs * BATCHES_PER_EPOCH * share), betas=(0.8, 0.95))
+    steps = ceil(budget.epochs * BATCHES_PER_EPOCH * share)
+    return OneCycle(budget.lr, steps, betas=(0.8, 0.95), hold=0.3)
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Recipe:
     scored: int
     """The steps of a segment that give an output."""
     batch_size: int
+    batches: type[Segments]
 
     start: KerasStart
     dropout: float
@@ -80,6 +82,7 @@ PAPER = Recipe(  # Table 2
     whole_windows_only=True,
     scored=1,
     batch_size=64,
+    batches=Segments,
     start=KerasStart(),
     dropout=0.3,
     l2=1e-3,
@@ -98,10 +101,11 @@ FAST = Recipe(
     encoding=RelativeEncoding,
     simulated_outages=True,
     trains_on_validation=True,
-    window=17,
+    window=9,
     whole_windows_only=False,
     scored=32,
-    batch_size=16,
+    batch_size=12,
+    batches=EventfulSegments,
     start=InformedStart(),
     dropout=0.1,
     l2=0,
@@ -109,10 +113,10 @@ FAST = Recipe(
     bfloat16=True,
     latest_shortcut=True,
     schedule=one_cycle,
-    head_rate_factor=6,  # with a slow output layer, the LSTM saturates to stand in for its bias
-    baseline=Budget(lr=0.03, epochs=22),
-    residual=Budget(lr=0.015, epochs=18),
-    gate=Budget(lr=0.02, epochs=8),
+    head_rate_factor=4,  # with a slow output layer, the LSTM saturates to stand in for its bias
+    baseline=Budget(lr=0.04, epochs=12),
+    residual=Budget(lr=0.015, epochs=10),
+    gate=Budget(lr=0.03, epochs=5),
     prior_scale=0.3,
 )
 

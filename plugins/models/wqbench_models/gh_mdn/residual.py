@@ -1,9 +1,9 @@
 """The mixture density network of a baseline's errors (sections 3.4.2 and 3.4.5)."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
-import pyro
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
@@ -15,18 +15,15 @@ from wqbench_models.gh_mdn.forecaster import NetworkForecaster
 from wqbench_models.gh_mdn.forecasts import as_forecast, in_physical_units
 from wqbench_models.gh_mdn.recipe import Budget
 from wqbench_models.gh_mdn.settings import LearningRate, Settings, Units
+from wqbench_models.neural.likelihood import observe
 from wqbench_models.neural.segments import Batch
 from wqbench_models.neural.training import negative_elbo
 
 
 def negative_log_likelihood(mixture: Mixture, batch: Batch) -> Tensor:
     """The mean over the known labels."""
-
-    def model(batch: Batch) -> None:
-        observed = mixture.distribution().mask(batch.known).to_event()
-        pyro.sample("residual", observed, obs=batch.labels)
-
-    return negative_elbo(model)(batch) / batch.known.sum()
+    total = negative_elbo(partial(observe, mixture.distribution()))(batch)
+    return total / batch.cell_weights().sum()
 
 
 @dataclass
@@ -67,7 +64,7 @@ class MixtureForecaster(NetworkForecaster, ResidualSettings):
 class HybridMdn(MixtureForecaster, BaselineSettings):
     """Phase 2 of Algorithm 1: learn the baseline's errors. This is Hybrid-MDN-NoGate."""
 
-    cost = 4.5
+    cost = 2.0
 
     def builds_on(self) -> list[Lstm]:
         return [self.part(Lstm)]

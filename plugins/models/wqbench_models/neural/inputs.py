@@ -1,6 +1,6 @@
 """Network inputs made from a series. Row t never depends on a later reading."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,15 +10,23 @@ from wqbench import Floats, Series
 
 DAY = pd.Timedelta(days=1)
 LIMIT = 8.0  # on the arcsinh scale: about 1,500 typical sizes
+PLAIN_FEATURES = 5  # of each variable, before those that describe its cycle
+LONG_HALF_LIFE, WAVE_HALF_LIFE = 4, 2  # cycles, which are days unless the data are daily
+VOLATILITY_HALF_LIFE = 12  # steps
+WAVES = (1, 2)  # in each cycle; two a day is also near the tide
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """Each variable's median, and its typical distance from that and from the reading before."""
+    """Each variable's median, and its typical distances from three simple expectations."""
 
     centre: Floats
     spread: Floats
+    """From the median."""
     change: Floats
+    """From the reading before."""
+    anomaly: Floats
+    """From what is usual at that point of the cycle."""
 
     @classmethod
     def fit(cls, series: Series) -> Self:
@@ -26,7 +34,10 @@ class Scaling:
         resolution = series.resolution()
         spread = np.maximum(mean_size(series.values - centre), resolution)
         change = np.maximum(mean_size(np.diff(series.values, axis=0)), resolution / 10)
-        return cls(centre, spread, change)
+        level = series.filled(centre)
+        swing = level - trailing_mean(level, series.cycle / 2)
+        anomaly = np.maximum(mean_size(swing - usual_in_cycle(swing, series.cycle)), change / 10)
+        return cls(centre, spread, change, anomaly)
 
     def last_known(self, series: Series) -> Floats:
         """The latest reading at each step, or the median before the first: (step, variable)."""
@@ -36,17 +47,52 @@ class Scaling:
         """Inputs of about unit size, shaped (step, variable, feature).
 
         Levels are measured from trailing means, so a season not seen in training looks familiar.
+        The last five describe the daily cycle, which a network is slow to work out for itself.
         """
-        level = self.last_known(series)
+        level, cycle = self.last_known(series), series.cycle
+        swing = level - trailing_mean(level, cycle / 2)
         change = (level - lagged(level, 1)) / self.change
         features = [
-            (level - trailing_mean(level, 4 * series.cycle)) / self.spread,
+            (level - trailing_mean(level, LONG_HALF_LIFE * cycle)) / self.spread,
             change,
-            (level - trailing_mean(level, series.cycle / 2)) / np.sqrt(self.change * self.spread),
-            trailing_mean(np.abs(change), 12) - 1,
+            swing / np.sqrt(self.change * self.spread),
+            trailing_mean(np.abs(change), VOLATILITY_HALF_LIFE) - 1,
             np.minimum(series.age(), 24) / 4,
+            (swing - usual_in_cycle(swing, cycle)) / self.anomaly,
         ]
-        return squash(np.stack(features, axis=-1))
+        return np.dstack([squash(np.dstack(features)), waves(squash(change), cycle)])
+
+
+def usual_in_cycle(values: Floats, cycle: int) -> Floats:
+    """The trailing mean of the values at the same point of earlier cycles."""
+    whole_cycles = np.pad(values, ((0, -len(values) % cycle), (0, 0)))
+    by_cycle = whole_cycles.reshape(len(whole_cycles) // cycle, -1)
+    means = trailing_mean(by_cycle, LONG_HALF_LIFE).reshape(whole_cycles.shape)
+    return lagged(means[: len(values)], cycle)
+
+
+def waves(values: Floats, cycle: int) -> Floats:
+    """Sine waves that fit the recent values, now and a quarter period ago: (step, variable, 4).
+
+    This is complex demodulation. Any later value of a wave is a linear function of its two.
+    """
+    phases = np.exp(2j * np.pi * np.outer(np.arange(cycle), WAVES) / cycle)
+    rotation = phases[np.arange(len(values)) % cycle, None]
+    parts = (values[..., None] * rotation.conj()).reshape(len(values), -1).view(float)
+    means = np.ascontiguousarray(trailing_mean(parts, WAVE_HALF_LIFE * cycle))
+    amplitudes = 2 * means.view(complex).reshape(*values.shape, len(WAVES))
+    return (amplitudes * rotation).view(float)
+
+
+def memory(series: Series) -> int:
+    """The steps after which a reading has a millionth of its weight in every feature."""
+    return 20 * max(LONG_HALF_LIFE * series.cycle, VOLATILITY_HALF_LIFE)
+
+
+def without_start(series: Series, steps: int) -> Series:
+    """The series from that step on, beginning with the last reading of any gap that it cuts."""
+    rest, held = series.since(steps), series.head(steps + 1).filled()[-1]
+    return replace(rest, values=np.vstack([held, rest.values[1:]]))
 
 
 def squash(values: Floats) -> Floats:
@@ -70,6 +116,7 @@ def lagged(values: Floats, steps: int) -> Floats:
 
 def clock(series: Series, *periods: pd.Timedelta) -> Floats:
     """The sine and cosine of each step's place in each period: (step, 2 × periods)."""
-    since_monday = series.times.tz_localize(None) - pd.Timestamp("2001-01-01")
-    angles = np.stack([2 * np.pi * (since_monday % p / p).to_numpy() for p in periods], axis=-1)
+    since_monday = series.times.tz_localize(None).to_numpy() - np.datetime64("2001-01-01")
+    lengths = [period.to_timedelta64() for period in periods]
+    angles = np.stack([2 * np.pi * (since_monday % p / p) for p in lengths], axis=-1)
     return np.concatenate([np.sin(angles), np.cos(angles)], axis=-1)

@@ -57,6 +57,11 @@ def dense(inputs: int, outputs: int) -> nn.Linear:
     return layer
 
 
+def last_axis_apart(values: Tensor) -> Tensor:
+    """The same values, stored so that arithmetic along a short last axis can be vectorised."""
+    return values.movedim(-1, 0).contiguous().movedim(0, -1)
+
+
 def drop(values: Tensor, rate: float) -> Tensor:
     """Dropout with a mask cut at random from a long one, since drawing masks is slow."""
     count = values.numel()

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import chain, repeat
-from math import ceil, cos, inf, pi, prod
+from math import ceil, cos, inf, pi
 from typing import Any, TypeVar
 
 import pyro
@@ -13,13 +13,18 @@ import torch
 from pyro.infer import Trace_ELBO
 from torch import Tensor, nn
 
+from wqbench_models.neural.adam import Adam
+
 B = TypeVar("B")
 Steps = Iterator[tuple[float, Any]]  # each step's learning rate and batch
 
 
 @dataclass(frozen=True)
 class OneCycle:
-    """A set number of steps. The rate climbs to `rate`, then falls to zero along a cosine."""
+    """A set number of steps. The rate climbs to `rate`, then falls to zero along a cosine.
+
+    `warm_up` and `hold` are the shares of the steps in which it climbs, and stays at the top.
+    """
 
     rate: float
     steps: int
@@ -27,13 +32,14 @@ class OneCycle:
     weight_decay: float = 0.0
     betas: tuple[float, float] = (0.9, 0.99)
     warm_up: float = 0.1
+    hold: float = 0.0
 
     def rates(self, network: nn.Module, loss: Callable, batches: Iterable, effort: float) -> Steps:
         steps = ceil(self.steps * effort)
         stream = chain.from_iterable(repeat(batches, steps))
         for step, batch in zip(range(steps), stream, strict=False):
             done = (step + 0.5) / steps
-            falling = max(0, done - self.warm_up) / (1 - self.warm_up)
+            falling = max(0, done - self.warm_up - self.hold) / (1 - self.warm_up - self.hold)
             yield self.rate * min(done / self.warm_up, (1 + cos(pi * falling)) / 2), batch
 
 
@@ -89,24 +95,13 @@ def train(
     Iterating over `batches` gives one pass through the data, and can be done again. `rate_factors`
     multiplies the learning rate of the submodules or parameters that it names, at any depth.
     """
-    groups = _by_rate_factor(network, rate_factors or {})
-    parameters = [parameter for group in groups for parameter in group["params"]]
-    optimiser = torch.optim.AdamW(
-        groups, betas=schedule.betas, eps=1e-7, weight_decay=schedule.weight_decay, fused=True
-    )
+    optimiser = Adam(network, rate_factors or {}, schedule.betas, schedule.weight_decay)
     steps = 0
     network.train()
     with local_pyro(), _without_denormals():
         for rate, batch in schedule.rates(network, loss, batches, effort):
-            for group in optimiser.param_groups:
-                group["lr"] = rate * group["factor"]
-            optimiser.zero_grad()
-            loss(batch).backward()
-            if schedule.clip:
-                nn.utils.clip_grad_norm_(parameters, schedule.clip, foreach=True)
-            optimiser.step()
+            optimiser.step(loss(batch), rate, schedule.clip)
             steps += 1
-    optimiser.zero_grad()
     network.eval()
     return steps
 
@@ -131,15 +126,6 @@ def local_pyro() -> Any:
         validate_poutine=False,
         validate_infer=False,
     )
-
-
-def _by_rate_factor(network: nn.Module, rate_factors: Mapping[str, float]) -> list[dict[str, Any]]:
-    groups: dict[float, list[Tensor]] = {}
-    for name, parameter in network.named_parameters():
-        if parameter.requires_grad:
-            factor = prod(rate_factors.get(part, 1) for part in name.split("."))
-            groups.setdefault(factor, []).append(parameter)
-    return [{"params": parameters, "factor": factor} for factor, parameters in groups.items()]
 
 
 @contextmanager

@@ -30,7 +30,7 @@ class LstmEnsemble(BaselineVariant):
 
     members: Annotated[int, Field(gt=0, le=100)] = 5
 
-    cost = 6.0
+    cost = 2.5
 
     def build(self, encoding: Encoding) -> nn.Module:
         return Members(self.lstm(encoding, outputs=2) for _ in range(self.members))

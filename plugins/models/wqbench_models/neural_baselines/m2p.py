@@ -14,11 +14,12 @@ from wqbench_models.gh_mdn.encoding import Encoding
 from wqbench_models.gh_mdn.recipe import FAST, PAPER, Budget, Recipe
 from wqbench_models.gh_mdn.residual import MixtureForecaster
 from wqbench_models.gh_mdn.settings import LearningRate, Settings
+from wqbench_models.neural.inputs import PLAIN_FEATURES
 from wqbench_models.neural.layers import half_precision
 
 RECIPES = {
     "paper": replace(PAPER, l2=0, point_loss=huber_loss, baseline=Budget(lr=0.0004, epochs=40)),
-    "fast": replace(FAST, window=72, scored=1, batch_size=32, baseline=Budget(lr=0.006, epochs=45)),
+    "fast": replace(FAST, window=72, scored=1, batch_size=32, baseline=Budget(lr=0.008, epochs=22)),
 }
 SHORT_UNITS, HEADS, HEAD_WIDTH = 96, 4, 16
 CLOCK_UNITS = 32
@@ -61,13 +62,15 @@ class M2pNetwork(nn.Module):
     """From windows to (window, 1, horizon, target, 1). The short branch reads the last third.
 
     The means over steps hide the latest inputs until training is far along, so a recipe with
-    `latest_shortcut` also passes those straight to the gated linear unit.
+    `latest_shortcut` also passes those straight to the gated linear unit. The features of the
+    daily cycle, which sum up days already, go that way alone.
     """
 
     def __init__(self, encoding: Encoding, horizons: int, recipe: Recipe) -> None:
         super().__init__()
-        readings = encoding.width - encoding.clock_width
-        self.widths, self.recipe = [readings, encoding.clock_width], recipe
+        self.widths = [encoding.width - encoding.clock_width, encoding.clock_width]
+        self.sources, self.recipe = len(encoding.sources), recipe
+        readings = self.sources * min(encoding.source_width, PLAIN_FEATURES)
         self.short_term, self.long_term = ShortTerm(readings), LongTerm(readings)
         self.clock = nn.GRU(encoding.clock_width, CLOCK_UNITS, batch_first=True)
         joined = 2 * SHORT_UNITS + FILTERS + CLOCK_UNITS + 2 * readings
@@ -81,8 +84,10 @@ class M2pNetwork(nn.Module):
         )
 
     def forward(self, window: Tensor) -> Tensor:
-        readings = window[..., : self.widths[0]]
-        recent, clock = window[:, 2 * window.shape[1] // 3 :].split(self.widths, dim=-1)
+        features, clock = window.split(self.widths, dim=-1)
+        readings = features.unflatten(-1, (self.sources, -1))[..., :PLAIN_FEATURES].flatten(2)
+        last_third = slice(2 * window.shape[1] // 3, None)
+        recent, clock = readings[:, last_third], clock[:, last_third]
         with half_precision(self.recipe.bfloat16 and self.training):
             encoded = [self.short_term(recent), self.long_term(readings)]
         mean = recent.mean(dim=1)
@@ -105,7 +110,7 @@ class M2p(PointForecaster, M2pSettings):
 
     l2: ClassVar[None] = None  # type: ignore[misc]  # not a parameter: no layer is penalised
 
-    cost = 5.0
+    cost = 2.5
     recipes = RECIPES
 
     @property
@@ -123,7 +128,7 @@ class M2p(PointForecaster, M2pSettings):
 class M2pMdn(MixtureForecaster, M2pSettings):
     """GH-MDN's residual network around M2P's forecast, again one for all targets."""
 
-    cost = 2.5
+    cost = 1.5
 
     def builds_on(self) -> list[M2p]:
         return [self.part(M2p)]

@@ -20,7 +20,7 @@ MEDIAN = len(LEVELS) // 2
 class LstmQuantileRegression(BaselineVariant):
     """The pinball loss, averaged over the levels."""
 
-    cost = 2.0
+    cost = 1.0
 
     def build(self, encoding: Encoding) -> nn.Module:
         return self.lstm(encoding, outputs=len(LEVELS))
