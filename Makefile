@@ -3,15 +3,24 @@ ARGS ?= --models all --dataset synthetic
 VENV := $(if $(GPU),.venv-gpu,.venv)
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+OLDEST := .venv-oldest/bin/uv pip install --quiet --python .venv-oldest
 CPU_TORCH := https://download.pytorch.org/whl/cpu
 
-.PHONY: run test lint install leaderboards
+.PHONY: run test test-oldest lint install leaderboards
 
 run: install  ## The main job. Pass other options with ARGS='...', and GPU=1 for CUDA.
 	$(BIN)/wqbench run $(ARGS)
 
 test: $(VENV)/.developing
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
+
+# The lowest versions that pyproject.toml allows, which pip cannot ask for. The tools stay current.
+test-oldest:
+	$(PYTHON) -m venv --clear .venv-oldest
+	.venv-oldest/bin/pip install --quiet uv
+	$(OLDEST) --resolution lowest-direct --editable '.[cluster,usgs]'
+	$(OLDEST) --editable '.[dev]'
+	.venv-oldest/bin/pytest --numprocesses 3 --dist worksteal
 
 lint: $(VENV)/.developing
 	$(BIN)/ruff check .
