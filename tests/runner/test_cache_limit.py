@@ -38,6 +38,22 @@ def test_a_run_leaves_the_cache_within_its_limit_and_other_files_alone(kept):
     assert not list(root.glob("locks/*.running"))
 
 
+def test_a_run_that_exceeds_the_limit_keeps_its_own_work(kept, monkeypatch):
+    monkeypatch.setenv("WQBENCH_CACHE_GB", "0")
+    run("persistence")
+    assert kept() == []
+    assert statuses(run("persistence")) == {"persistence": "cached"}
+
+
+def test_one_oversized_result_does_not_take_the_older_ones_with_it(kept):
+    Store().put("scores", "f" * 32, Stored({}, {"export": np.zeros(250_000)}))
+    os.utime(Store().path("scores", "f" * 32), (time.time() - 30,) * 2)
+    with using_cache():
+        pass
+    assert kept() == KEYS[2:]
+    assert not Store().path("scores", "f" * 32).exists()
+
+
 def test_the_last_command_to_end_does_the_removing(kept):
     with using_cache():
         run("persistence")

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,17 +30,24 @@ def usage(root: Path) -> dict[str, Total]:
     return {shelf: _total(_files(root, [shelf])) for shelf in (*RESULTS, "downloads")}
 
 
-def prune(root: Path, days: float | None, gigabytes: float | None) -> Total:
-    """Keep the results that were used within `days`, as far as the latest fit into `gigabytes`."""
-    now, size = time.time(), 0
+def prune(
+    root: Path, days: float | None, gigabytes: float | None, spared_since: float = inf
+) -> Total:
+    """Keep the results that were used within `days`, as far as the latest fit into `gigabytes`.
+
+    One that is too large does not take the older ones with it. Those used at or after the time
+    `spared_since` stay in any case.
+    """
+    now, room = time.time(), inf if gigabytes is None else gigabytes * 1e9
     files = sorted(_files(root, [*RESULTS, "locks"]), reverse=True)
     # A lock or a half-written entry may belong to a run that is still going.
     doomed = [f for f in files if LEFTOVER.fullmatch(f.path.name) and now - f.last_use > DAY]
     for file in (file for file in files if ENTRY.fullmatch(file.path.name)):
-        size += file.bytes
         too_old = days is not None and now - file.last_use > days * DAY
-        if too_old or (gigabytes is not None and size > gigabytes * 1e9):
+        if file.last_use < spared_since and (too_old or file.bytes > room):
             doomed.append(file)
+        else:
+            room -= file.bytes
     for file in doomed:
         file.path.unlink(missing_ok=True)
     return _total(doomed)

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import numpy as np
 from filelock import FileLock
@@ -60,7 +60,11 @@ class Store:
         """Returns the entry's stamp."""
         stamp = self.fresh + uuid.uuid4().hex
         header = json.dumps([entry.record, list(entry.arrays), entry.reads, stamp])
-        with replacing(self.path(shelf, key)) as file, ZipFile(file, "w") as archive:
+        packing = ZIP_DEFLATED if shelf == "fits" and _holds_bytes(entry.arrays) else ZIP_STORED
+        with (
+            replacing(self.path(shelf, key)) as file,
+            ZipFile(file, "w", packing, compresslevel=1) as archive,
+        ):
             archive.writestr(RECORD, header)
             for name, values in entry.arrays.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -91,6 +95,11 @@ class Store:
 def fresh_token(fresh: bool) -> str:
     """What `Store.fresh` is for a run with or without --fresh."""
     return uuid.uuid4().hex if fresh else ""
+
+
+def _holds_bytes(arrays: Arrays) -> bool:
+    """A library's own saved model, such as xgboost's, packs to a third. Weights hardly shrink."""
+    return any(np.asarray(values).dtype == np.uint8 for values in arrays.values())
 
 
 def _array(archive: ZipFile, name: str) -> np.ndarray:
