@@ -7,7 +7,7 @@ from pydantic import Field
 
 from wqbench.protocols.options import DataOptions
 from wqbench.protocols.validation import Leads, Limits, Names, Strict
-from wqbench.protocols.yaml_files import AsWritten, read_yaml
+from wqbench.protocols.yaml_files import read_yaml
 
 MOST_DATASETS = 2000
 
@@ -35,7 +35,7 @@ def read_listing(path: Path) -> Listing | None:
     """A YAML file with the key `datasets`. Any other describes how to read one station."""
     if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
         return None
-    content = read_yaml(path, AsWritten)
+    content = read_yaml(path)
     if isinstance(content, list):
         content = {"datasets": content}
     # With `dataset` it is meant as a list too, and checking it names the right key.

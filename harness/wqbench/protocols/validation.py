@@ -66,6 +66,8 @@ class Strict(BaseModel):
         except ValidationError as error:
             first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         keys = [key for key in first["loc"] if isinstance(key, str)]
+        if first["type"] == "missing" and isinstance(first["loc"][-1], str):
+            raise InputError(f"{where}: '{'.'.join(keys)}' is missing. Add it.")
         if first["type"] != "extra_forbidden":
             problem = first["msg"].removeprefix("Value error, ")
             problem = "it must hold keys with values" if first["type"] == "model_type" else problem

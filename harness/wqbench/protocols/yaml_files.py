@@ -9,38 +9,66 @@ import yaml
 
 from wqbench.core.errors import InputError, describe
 
+MERGE_KEY = "<<"
 MOST_BYTES = 2**20
 MOST_VALUES = 200_000
 """Counted with each alias spelt out, since a few lines of those can stand for billions."""
 
 
-class AsWritten(yaml.SafeLoader):
+class _AsWritten(yaml.SafeLoader):
     """YAML would read the station 07010000 as octal, the group NO as false and 0:14 as 14."""
 
 
 for _kind in ("int", "float", "bool", "timestamp"):
-    AsWritten.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _, node: node.value)
+    _AsWritten.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _, node: node.value)
 
 
-def read_yaml(path: Path, loader: type[yaml.SafeLoader] = yaml.SafeLoader) -> Any:
+def read_yaml(path: Path) -> Any:
+    """Numbers and dates stay text, for the schema to convert."""
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path} is over 1 MB, which is too large for a YAML file.")
     text = path.read_bytes()
     try:
-        values = _values(yaml.compose(text, loader))
-        if not any(islice(values, MOST_VALUES, None)):
-            return yaml.load(text, loader)
+        nodes = list(islice(_nodes(yaml.compose(text, _AsWritten)), MOST_VALUES + 1))
+        if len(nodes) > MOST_VALUES:
+            raise InputError(f"{path} holds over {MOST_VALUES:,} values. Use fewer aliases.")
+        for node in nodes:
+            _require_distinct_keys(node, path)
+        return yaml.load(text, _AsWritten)
+    except InputError:
+        raise
     except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{path} is not valid YAML. {describe(error)}") from None
-    raise InputError(f"{path} holds over {MOST_VALUES:,} values. Use fewer aliases.")
+        raise InputError(f"{path} is not valid YAML. {_problem(error)}") from None
 
 
-def _values(root: yaml.Node | None) -> Iterator[yaml.Node]:
+def _nodes(root: yaml.Node | None) -> Iterator[yaml.Node]:
     """Each key and value, as often as aliases repeat it."""
-    waiting = [root]
+    waiting = [root] if root else []
     while waiting:
-        node = waiting.pop()
-        if isinstance(node, yaml.CollectionNode):
-            inner = node.value if isinstance(node, yaml.SequenceNode) else [*chain(*node.value)]
-            yield from inner
-            waiting += inner
+        yield (node := waiting.pop())
+        if isinstance(node, yaml.SequenceNode):
+            waiting += node.value
+        elif isinstance(node, yaml.MappingNode):
+            waiting += chain(*node.value)
+
+
+def _require_distinct_keys(node: yaml.Node, path: Path) -> None:
+    """PyYAML would keep the last, and so drop a station or an entry without a word."""
+    if not isinstance(node, yaml.MappingNode):
+        return
+    seen = set()
+    for key, _ in node.value:
+        if isinstance(key, yaml.ScalarNode) and key.value != MERGE_KEY:
+            if key.value in seen:
+                line = key.start_mark.line + 1
+                raise InputError(f"{path}, line {line}: '{key.value}' is given twice. Keep one.")
+            seen.add(key.value)
+
+
+def _problem(error: Exception) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return (
+            f"At or before line {error.problem_mark.line + 1}: {error.problem}. Indent with "
+            "spaces, and put a plain space after each colon."
+        )
+    return describe(error)

@@ -14,7 +14,7 @@ from wqbench.plugins.loose import names_a_file
 from wqbench.plugins.registry import built_in
 from wqbench.protocols.options import Options
 from wqbench.protocols.validation import Names, Strict
-from wqbench.protocols.yaml_files import AsWritten, read_yaml
+from wqbench.protocols.yaml_files import read_yaml
 
 ENTRIES_FILE = "entries.yaml"
 NOTHING = "nothing"
@@ -95,7 +95,7 @@ def read_config(path: Path) -> dict[str, Board]:
 def read_entries(config: Path, boards: Mapping[str, Board]) -> dict[str, OutsideEntry]:
     """Those of the file beside the config, if there is one."""
     path = config.with_name(ENTRIES_FILE)
-    content = (read_yaml(path, AsWritten) if path.exists() else None) or {}
+    content = (read_yaml(path) if path.exists() else None) or {}
     if not isinstance(content, dict):
         raise InputError(f"{path} must map each entry's name to its keys. See CONTRIBUTING.md.")
     taken, entries = _built_in_names(), {}
