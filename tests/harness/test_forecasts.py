@@ -166,3 +166,9 @@ def test_mixture_quantiles_hold_for_spikes_far_modes_and_large_readings():
     forecast = MixtureForecast(rng.dirichlet([0.3] * 4, shape[:-1]), means, scales)
     for level in (0.001, 0.3, 0.5, 0.975):
         np.testing.assert_allclose(forecast.cdf(forecast.quantile(level)), level, atol=1e-7)
+
+
+def test_a_mixture_with_the_smallest_floor_on_its_scales_has_a_median():
+    floor = np.finfo(float).tiny
+    forecast = MixtureForecast(np.array([[0.6, 0.4]]), np.array([[80.0, 90.0]]), [[floor, 1.0]])
+    np.testing.assert_allclose(forecast.median, 80)

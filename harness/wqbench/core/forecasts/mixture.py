@@ -11,6 +11,7 @@ from wqbench.core.arrays import Floats
 from wqbench.core.forecasts.base import Forecast
 
 SCORE_TOLERANCE = 1e-8
+NARROWEST = 1e-100  # a scale for the first guess, which a narrower one would overflow
 NEWTON_STEPS, MOST_STEPS = 8, 400
 """A cell that needs more than `NEWTON_STEPS` has its bracket halved at every other step."""
 
@@ -76,6 +77,7 @@ class MixtureForecast(Forecast):
         return total
 
 
+@np.errstate(all="ignore")
 def _value_at_score(goal: Floats, weights: Floats, means: Floats, scales: Floats) -> Floats:
     """Where each cell's cdf has the normal score `goal`. The others are shaped (component, cell).
 
@@ -84,16 +86,16 @@ def _value_at_score(goal: Floats, weights: Floats, means: Floats, scales: Floats
     """
     own = means + scales * goal
     low, high = own.min(0), own.max(0)
-    value = np.average(own, axis=0, weights=weights / scales).clip(low, high)
+    heights = weights / np.maximum(scales, NARROWEST)
+    value = np.average(own, axis=0, weights=heights).clip(low, high)
     roots, cells = value.copy(), np.arange(len(goal))
     for step in range(MOST_STEPS):
         z = (value - means) / scales
         score = ndtri((weights * ndtr(z)).sum(0).clip(1e-300, 1 - 1e-16))
         excess = score - goal
         low, high = np.where(excess < 0, value, low), np.where(excess > 0, value, high)
-        with np.errstate(all="ignore"):
-            slope = (weights / scales * np.exp((score * score - z * z) / 2)).sum(0)
-            newton, middle = value - excess / slope, (low + high) / 2
+        slope = (weights / scales * np.exp((score * score - z * z) / 2)).sum(0)
+        newton, middle = value - excess / slope, (low + high) / 2
         roots[cells] = value
         trusted = (low < newton) & (newton < high) & (step < NEWTON_STEPS or step % 2 == 0)
         has_room = (low < middle) & (middle < high)

@@ -10,6 +10,7 @@ from wqbench.core.arrays import Floats, Ints
 from wqbench.core.forecasts.base import Forecast
 
 FAR = 40.0  # a normal score beyond which no probability is left in float64
+BLOCK = 2048  # cells that are transposed at a time, which fit the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +39,7 @@ class QuantileForecast(Forecast):
         return self.values.shape[:-1]
 
     def mean(self) -> Floats:
-        """The lowest value plus the integral of 1 - Φ over each linear piece."""
-        lowest = self._at_score(np.array(-FAR))
-        return lowest - np.tensordot(np.diff(_cdf_area(-self._edges)), self._slopes, 1)
+        return self._mean.copy()
 
     def quantile(self, probability: Floats | float) -> Floats:
         return self._at_score(ndtri(probability))
@@ -67,9 +66,19 @@ class QuantileForecast(Forecast):
         return np.concatenate([[-FAR], self._knots[1:-1], [FAR]])
 
     @cached_property
+    def _mean(self) -> Floats:
+        """The lowest value plus the integral of 1 - Φ over each linear piece."""
+        lowest = self._at_score(np.array(-FAR))
+        return lowest - np.tensordot(np.diff(_cdf_area(-self._edges)), self._slopes, 1)
+
+    @cached_property
     def _by_level(self) -> Floats:
         """The values with the level first. NumPy is several times slower along a short axis."""
-        return np.moveaxis(self.values, -1, 0).copy()
+        by_cell = self.values.reshape(-1, len(self.levels))
+        by_level = np.empty(by_cell.shape[::-1])
+        for start in range(0, len(by_cell), BLOCK):
+            by_level[:, start : start + BLOCK] = by_cell[start : start + BLOCK].T
+        return by_level.reshape(len(self.levels), *self.shape)
 
     @cached_property
     def _slopes(self) -> Floats:

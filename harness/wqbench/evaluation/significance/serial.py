@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from scipy.fft import dct
 
 from wqbench.core.arrays import Floats
 from wqbench.evaluation.significance.outcome import Difference, student
@@ -56,8 +56,10 @@ class DieboldMariano:
 
     def __init__(self, losses: Mapping[str, Floats], span: Span) -> None:
         self.losses, self.terms = losses, span.terms
-        cosines = dct(np.array(list(losses.values())), norm="ortho")[:, 1 : self.terms + 1]
-        self.cosines = dict(zip(losses, cosines, strict=True))
+        self.cosines = {
+            name: np.einsum("tk,k->t", _slowest_cosines(len(loss), self.terms), loss)
+            for name, loss in losses.items()
+        }
 
     def __call__(self, first: str, second: str) -> Difference:
         difference = self.losses[first] - self.losses[second]
@@ -65,6 +67,13 @@ class DieboldMariano:
         slowest = (self.cosines[first] - self.cosines[second])[:terms]
         variance = slowest @ slowest / max(terms, 1)
         return student(float(difference.mean()), float(np.sqrt(variance / len(difference))), terms)
+
+
+@lru_cache(maxsize=1)
+def _slowest_cosines(count: int, terms: int) -> Floats:
+    """Rows 1 to `terms` of the orthonormal DCT-II. All the models, and most cells, share them."""
+    angles = np.pi * (np.arange(count) + 0.5) / count
+    return np.sqrt(2 / count) * np.cos(np.outer(np.arange(1, terms + 1), angles))
 
 
 def _terms_by_persistence(values: Floats) -> int:
