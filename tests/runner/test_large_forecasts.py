@@ -1,12 +1,16 @@
 """A built-in model's large forecasts are scored where they are made, and are not stored."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from runner.support import model, run, statuses
 from wqbench.evaluation import scorer
+from wqbench.execution import plan
 from wqbench.execution.store import Store
+from wqbench.execution.workers.backends import InProcess
 from wqbench.tasks.audit.replay import Replayer
 
 
@@ -51,3 +55,20 @@ def test_pooled_scores_are_those_of_all_exported_forecasts():
     scores = scores.set_index(["model", "target", "horizon"]).sort_index()
     np.testing.assert_allclose(scores["value"], expected.mean(), rtol=1e-12)
     np.testing.assert_array_equal(scores["n"], expected.size())
+
+
+def test_a_job_on_a_gpu_waits_its_turn_and_keeps_its_forecast(monkeypatch):
+    sent, call = [], InProcess.call
+    monkeypatch.setattr(plan, "device_for", lambda *_: "cuda")
+    monkeypatch.setattr(InProcess, "call", lambda self, work: call(self, sent.append(work) or work))
+    assert kept_forecasts(run("persistence")) == {"persistence"}
+    assert [work.on_gpu for work in sent] == [True, False]  # the job, and then its scoring
+
+
+def test_an_export_after_a_cached_run_survives_the_loss_of_the_fits():
+    direct = run("ar-garch", export=True, fresh=True)
+    for shelf in ("scores", "fits"):
+        shutil.rmtree(Store().root / shelf)
+    run("ar-garch")
+    exported = run("ar-garch", export=True).details["predictions"]
+    pd.testing.assert_frame_equal(exported, direct.details["predictions"], check_exact=True)

@@ -185,9 +185,14 @@ def test_against_refuses_a_damaged_board_before_any_training():
     write_run(run("climatology", dataset=RIVERS[:2]), Path("folder"))
     whole = board_texts(wqbench.Results.load("folder"), "")
     Path("board").mkdir()
+    as_retyped = {
+        "scores.csv": whole["scores.csv"].replace(",climatology,", ",,", 1),
+        "folds.csv": whole["folds.csv"].replace(",0,crps,", ",0.0,crps,"),
+        "models.csv": whole["models.csv"].replace(",False,-", ",False,\N{MINUS SIGN}"),
+    }
     for name in ("scores.csv", "folds.csv", "models.csv"):
         cut = "".join(whole[name].splitlines(keepends=True)[:-1])
-        for damaged in (cut, whole[name].replace("model", "x", 1)):
+        for damaged in (cut, whole[name].replace("model", "x", 1), as_retyped[name]):
             for file, text in (whole | {name: damaged}).items():
                 Path("board", file).write_text(text, "utf-8")
             with pytest.raises(wqbench.InputError, match="board is damaged"):

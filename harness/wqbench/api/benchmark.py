@@ -1,18 +1,17 @@
 """The phases of a run on one dataset: load, plan, fit, score, compare."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
+from wqbench.api.loaded import Loaded
 from wqbench.core.errors import InputError
 from wqbench.core.metric import Metric
-from wqbench.core.series import Series
 from wqbench.data.collection import Member
-from wqbench.data.known import known_ahead, without_absent_inputs
 from wqbench.data.overlap import overlaps
-from wqbench.evaluation.scorer import Metrics, Scorer, choose_metrics
+from wqbench.evaluation.metric_groups import Metrics, choose_metrics
+from wqbench.evaluation.scorer import Scorer
 from wqbench.evaluation.standings import standings
 from wqbench.execution.plan import Planner, Row, choose_entries, oracle_entries
 from wqbench.execution.progress import Progress
@@ -21,58 +20,15 @@ from wqbench.execution.store import Store
 from wqbench.execution.tuning import choices_made
 from wqbench.execution.workers.backends import Backend
 from wqbench.fingerprint.keys import digest
-from wqbench.fingerprint.watch import files_read
 from wqbench.plugins.entries import Entry, ModelChoice
 from wqbench.plugins.registry import Registry
 from wqbench.plugins.summaries import summaries
-from wqbench.protocols.schema import load_protocol
 from wqbench.results.against import counterpart, with_stored
-from wqbench.results.boards import StoredScores
-from wqbench.results.provenance import describe_data, package_versions
+from wqbench.results.provenance import package_versions
 from wqbench.results.results import RunResults
 from wqbench.results.run_folder import FORMAT_VERSION, logs_of
+from wqbench.results.stored import StoredScores
 from wqbench.tasks.base import Task
-from wqbench.tasks.forecasting.targets import narrowed_to
-from wqbench.tasks.making import make_task, protocol_changes
-
-
-class Stopwatch:
-    def __init__(self) -> None:
-        self.last = time.perf_counter()
-        self.seconds: dict[str, float] = {}
-
-    def lap(self, phase: str) -> None:
-        start, self.last = self.last, time.perf_counter()
-        self.seconds[phase] = round(self.last - start, 2)
-
-
-@dataclass(frozen=True)
-class Loaded:
-    """A dataset under the protocol. `about` describes it, and `inputs` are its files."""
-
-    member: Member
-    task: Task
-    about: dict[str, Any]
-    protocol_changes: dict[str, Any]
-    inputs: list[Path]
-    stopwatch: Stopwatch
-
-    @classmethod
-    def of(cls, member: Member, protocol: str | Path, several: bool) -> Self:
-        stopwatch, source = Stopwatch(), member.open()
-        with files_read() as inputs:
-            data = source.load()
-        options = narrowed_to(data, member.options) if several else member.options
-        absent: list[str] = []
-        if isinstance(data, Series):
-            if several:
-                options, absent = without_absent_inputs(data, options)
-            data = known_ahead(data, options)
-        task = make_task(data, protocol, options)
-        changes = protocol_changes(data, load_protocol(protocol), options)
-        stopwatch.lap("load")
-        about = describe_data(member, data) | task.facts() | {"absent_inputs": absent}
-        return cls(member, task, about, changes, inputs, stopwatch)
 
 
 @dataclass(frozen=True)

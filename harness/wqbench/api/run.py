@@ -18,11 +18,11 @@ from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol
 from wqbench.results.against import datasets_of, require_same_suite
-from wqbench.results.boards import StoredScores, read_stored
 from wqbench.results.own_files import require_outside
 from wqbench.results.provenance import command_line
 from wqbench.results.results import RunResults
 from wqbench.results.run_folder import require_room_for_run
+from wqbench.results.stored import StoredScores, read_stored
 from wqbench.results.windows import with_window_scores
 
 

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 from wqbench.core.forecasts.base import Prediction
 from wqbench.core.metric import Metric
-from wqbench.evaluation.scoring import FoldScores, Scorecard, pooled, score_fold
+from wqbench.evaluation.scorecard import Scorecard
+from wqbench.evaluation.scoring import FoldScores, pooled, score_fold
 from wqbench.execution.job import Job, edits_since, prediction_in
 from wqbench.execution.runner import Failure, JobOutcome, Runner
 from wqbench.execution.store import Stored
-from wqbench.execution.workers.backends import Work, WorkFailed
+from wqbench.execution.workers.backends import InProcess, Work, WorkFailed
 from wqbench.execution.workers.time_limit import time_limit
 from wqbench.fingerprint.keys import digest, fingerprint
 from wqbench.fingerprint.sources import runs_as_keyed
 from wqbench.fingerprint.watch import watching
-from wqbench.plugins.faults import located, require_metric_traits
-from wqbench.plugins.registry import BUILT_IN, Registry, owner_of
+from wqbench.plugins.registry import owner_of
 from wqbench.tasks.base import Task, Trial
 
 LARGEST_KEPT = 1_000_000
@@ -95,30 +95,6 @@ class ScoringOutcome(NamedTuple):
     failure: Failure | None = None
 
 
-class Metrics(NamedTuple):
-    """The metrics by package, so that each package fails alone, and why the others are broken."""
-
-    by_package: dict[str, dict[str, Metric]]
-    broken: dict[str, str]
-
-    def groups(self, task: Task) -> list[dict[str, Metric]]:
-        """With those that the task's options call for."""
-        built_in = self.by_package.get(BUILT_IN, {}) | task.extra_metrics()
-        return [group for group in (self.by_package | {BUILT_IN: built_in}).values() if group]
-
-
-def choose_metrics(task: str, registry: Registry) -> Metrics:
-    metrics = Metrics({}, {})
-    for plugin in registry.rehearsed(registry.of("metric", task)):
-        try:
-            metric = plugin.load()()
-            require_metric_traits(metric)
-            metrics.by_package.setdefault(plugin.package, {})[plugin.spec.name] = metric
-        except (Exception, SystemExit) as error:
-            metrics.broken[plugin.label] = located(error)
-    return metrics
-
-
 class Scorer:
     """Scores the models of one task, by each group of metrics."""
 
@@ -131,9 +107,12 @@ class Scorer:
         self._scored_folds: dict[Job, FoldScores] = {}
 
     def do(self, job: Job) -> Stored:
-        """Do a job, and score its fold at once, unless an outside model may spoil the worker."""
+        """Do a job, and score its fold at once where that is safe.
+
+        An outside model may spoil its worker. A GPU is waited for, and need not repeat a result.
+        """
         scoring = self._built_in
-        if job.owner or not scoring:
+        if job.owner or job.on_gpu or not scoring:
             return self.runner.backend.call(job)
         work = ScoredJob(job, scoring, versions=job.versions | scoring.versions, owner="")
         stored, scores = self.runner.backend.call(work)
@@ -176,7 +155,10 @@ class Scorer:
             ready.pop(done.job) if done.job in ready else self.runner.prediction(done)
             for done in outcomes
         ]
-        stored = self.runner.backend.call(replace(scoring, folds=folds))
+        # Pooling alone takes less time than sending the folds' scores to a worker.
+        only_pooling = all(isinstance(fold, FoldScores) for fold in folds)
+        backend = InProcess() if only_pooling else self.runner.backend
+        stored = backend.call(replace(scoring, folds=folds))
         if not stored.record["problems"]:
             stamps = [  # a prediction that was lost and made again has a new one
                 fold.stamp if isinstance(fold, Stored) else done.stamp

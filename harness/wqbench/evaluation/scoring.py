@@ -1,6 +1,5 @@
 """From one model's predictions to its scores: fold by fold, and then pooled."""
 
-import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,41 +13,10 @@ from wqbench.core.arrays import Floats, Ints
 from wqbench.core.errors import ContractError, describe
 from wqbench.core.forecasts.base import Prediction
 from wqbench.core.metric import Metric
-from wqbench.execution.store import Stored
+from wqbench.evaluation.scorecard import Scorecard
 from wqbench.tasks.base import Task, Trial
 
-SCORE_COLUMNS = ["target", "horizon", "fold", "metric", "value", "n"]
 DIVERGED = 1e30  # a loss that no forecast in earnest has, and whose square the tests need
-
-
-@dataclass
-class Scorecard:
-    """Score rows, per-case losses of the tested metrics, figure data, and metrics that failed."""
-
-    rows: list[Sequence[Any]] = field(default_factory=list)
-    losses: dict[str, Floats] = field(default_factory=dict)
-    details: dict[str, pd.DataFrame] = field(default_factory=dict)
-    problems: dict[str, str] = field(default_factory=dict)
-
-    def stored(self) -> Stored:
-        tables = {f"table/{name}": _pack(table) for name, table in self.details.items()}
-        record = {"rows": self.rows, "losses": list(self.losses), "details": list(self.details)}
-        return Stored(record | {"problems": self.problems}, self.losses | tables)
-
-    @classmethod
-    def restored(cls, stored: Stored) -> "Scorecard":
-        record, arrays = stored.record, stored.arrays
-        losses = {name: arrays[name] for name in record["losses"]}
-        details = {name: _unpack(arrays[f"table/{name}"]) for name in record["details"]}
-        return cls(record["rows"], losses, details, record["problems"])
-
-
-def _pack(table: pd.DataFrame) -> np.ndarray:
-    return np.frombuffer(table.to_parquet(index=False), np.uint8)
-
-
-def _unpack(packed: np.ndarray) -> pd.DataFrame:
-    return pd.read_parquet(io.BytesIO(packed.tobytes()))
 
 
 class CellScores(NamedTuple):

@@ -10,8 +10,8 @@ import pandas as pd
 from wqbench.evaluation.leaderboard import ABOUT_A_MODEL, SECONDS, headline_means, leaderboard
 from wqbench.evaluation.ranking import classification, forecasting
 from wqbench.evaluation.ranking.base import Losses, Ranking
+from wqbench.evaluation.scorecard import SCORE_COLUMNS, Scorecard
 from wqbench.evaluation.scorer import ScoringOutcome
-from wqbench.evaluation.scoring import SCORE_COLUMNS, Scorecard
 from wqbench.execution.plan import Row
 from wqbench.execution.runner import after_failures
 from wqbench.tasks.base import Task

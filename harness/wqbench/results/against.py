@@ -15,9 +15,9 @@ from wqbench.evaluation.ranking.counted import CELL, cell_ratios, fold_ratios
 from wqbench.evaluation.scoring import DIVERGED
 from wqbench.fingerprint.keys import digest
 from wqbench.plugins.registry import Registry
-from wqbench.results.boards import StoredScores
 from wqbench.results.provenance import protocol_rules, rule_difference
 from wqbench.results.results import RunResults
+from wqbench.results.stored import StoredScores
 from wqbench.results.windows import measured_targets, on_shared_windows
 
 NOT_WHOLE = "Its stored scores are not of the board's forecasts. Delete them to run it again."
@@ -80,7 +80,7 @@ def counterpart(
         holds = f"different data under the name '{name}'" if name in stored.datasets else None
         raise InputError(
             f"{folder} holds {holds or f'no data like that of {name!r}'}: no data hash there is "
-            f"{data['hash']}. Give the same dataset, read with the same options."
+            f"{data['hash']}. Give the same dataset, with the same reading options and --known."
         )
     match = name if name in alike else alike[0]
     targets = (stored.datasets[match] or {})["targets"]

@@ -12,7 +12,7 @@ from wqbench.api.leaderboards.question import Question
 from wqbench.api.results import Results
 from wqbench.api.run import run
 from wqbench.execution.progress import Progress
-from wqbench.results.boards import StoredScores
+from wqbench.results.stored import StoredScores
 
 
 def contestants(

@@ -16,12 +16,13 @@ from wqbench.api.leaderboards.environment import EntryFailed, Environment
 from wqbench.api.leaderboards.question import Question
 from wqbench.core.errors import InputError
 from wqbench.evaluation.leaderboard import SECONDS
-from wqbench.evaluation.scoring import SCORE_COLUMNS
+from wqbench.evaluation.scorecard import SCORE_COLUMNS
 from wqbench.reports.publishing import without_folders, without_this_machine
-from wqbench.results.boards import FILES, board_texts, read_stored
+from wqbench.results.boards import FILES, board_texts
 from wqbench.results.own_files import require_replaceable, write_own
 from wqbench.results.results import HEALTHY, RunResults
 from wqbench.results.run_folder import read_run
+from wqbench.results.stored import read_stored
 
 RECORD = "entry.json"
 STORED = (*FILES, RECORD)

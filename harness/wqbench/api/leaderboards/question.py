@@ -6,8 +6,8 @@ import shlex
 from dataclasses import dataclass
 from typing import Any, Self
 
-from wqbench.api.benchmark import Loaded
 from wqbench.api.leaderboards.config import Board, OutsideEntry
+from wqbench.api.loaded import Loaded
 from wqbench.data.collection import choices_in, collect
 from wqbench.plugins.registry import discover
 from wqbench.protocols.options import ExecutionOptions
