@@ -12,8 +12,8 @@ import wqbench
 from reports import oddities as odd
 from reports.test_stations import board_of
 from wqbench.reports import terms
-from wqbench.reports.answer import answer
-from wqbench.reports.choices import choices
+from wqbench.reports.answer.choices import choices
+from wqbench.reports.answer.opening import answer
 from wqbench.reports.contents import Contents
 from wqbench.results.best import best_by_target
 

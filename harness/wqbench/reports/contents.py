@@ -7,7 +7,7 @@ import pandas as pd
 
 from wqbench.reports import prose, stations, tables, terms
 from wqbench.reports.alerts import TERMS, AlertAnswer, alert_answers
-from wqbench.reports.answer import Answer, answer
+from wqbench.reports.answer.opening import Answer, answer
 from wqbench.reports.verdict import verdict
 from wqbench.results.results import RunResults
 

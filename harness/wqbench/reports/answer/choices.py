@@ -13,7 +13,7 @@ from wqbench.evaluation.ranking.base import MARGIN, OVERALL
 from wqbench.evaluation.ranking.counted import CELL, KEYS, NO_LOSS
 from wqbench.evaluation.significance.outcome import holm
 from wqbench.evaluation.significance.sign_flip import fewest_differences, sign_flip
-from wqbench.reports.findings import FAR_BEHIND, FEWEST_STORM_READINGS
+from wqbench.reports.findings import FAR_BEHIND, FEWEST_STORM_READINGS, failed_coverage
 from wqbench.reports.tables import counted
 from wqbench.results.best import candidates, relative_losses
 from wqbench.results.combining import split
@@ -45,6 +45,19 @@ class Choice(NamedTuple):
     unproven: list[str]
     tested: bool
     stations: int
+
+    @property
+    def error_change(self) -> float:
+        """The error's change from that of the last reading, as a share of it."""
+        return self.error / self.reference_error - 1 if self.reference_error > 0 else np.nan
+
+
+def is_unforeseen(results: RunResults, choice: Choice) -> bool:
+    return max(choice.in_storms.values(), default=1) < failed_coverage(results)
+
+
+def fails_in_storms(results: RunResults, choice: Choice) -> bool:
+    return choice.in_storms.get(choice.model, 1) < failed_coverage(results)
 
 
 def choices(results: RunResults) -> list[Choice]:
