@@ -1,10 +1,12 @@
 """Score the chance that oxygen falls below 5 mg/L within 24 hours, on the development stations.
 
-    python benchmarks/low_oxygen.py [--model NAME]
+    python benchmarks/low_oxygen.py [--models NAME,NAME]
 
 Every station of `stations-dev` with such a spell in its test spans takes part, under the suite
 protocol. Each hour of the window is forecast, as `wqbench forecast` does, so that the chance can be
 set beside what the hours alone would give. 4 and 6 mg/L show how much rests on the threshold.
+
+The default forecaster was pretrained on these stations, so `gh-mdn-plus`, which was not, runs too.
 """
 
 import argparse
@@ -13,6 +15,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from wqbench.api.forecasting.models import DEFAULT
 from wqbench.data.collection import collect
 from wqbench.execution.fitting import Fitter, Stage
 from wqbench.execution.store import Store
@@ -53,9 +56,9 @@ def chances_of(cases: BacktestCases, limit: float) -> pd.DataFrame:
     plain = cases.calibrated.probability(cases.thresholds(alert))
     hours = plain[:, :, 0]
     ways = cases.chances(alert)[:, -1, -1], plain[:, -1, -1], hours.max(1), 1 - (1 - hours).prod(1)
-    days = cases.trial.series.times_at(cases.trial.test_origins).date
+    weeks = cases.trial.series.times_at(cases.trial.test_origins).to_period("W")
     table = pd.DataFrame(dict(zip(WAYS, ways, strict=True)))
-    return table.assign(happened=lowest < limit, limit=limit, day=days)[~np.isnan(lowest)]
+    return table.assign(happened=lowest < limit, limit=limit, week=weeks)[~np.isnan(lowest)]
 
 
 def brier(windows: pd.DataFrame, *keys: str) -> pd.DataFrame:
@@ -64,24 +67,30 @@ def brier(windows: pd.DataFrame, *keys: str) -> pd.DataFrame:
 
 
 def reliability(windows: pd.DataFrame) -> pd.DataFrame:
-    """Forecasts of one day share their outcome, so `days` is nearer to the size of the sample."""
+    """Forecasts of one week share their weather, so the standard error is taken over weeks."""
     rows = {}
     for stated in STATED:
         near = windows[(100 * windows["as given"] - stated).abs() <= NEAR]
-        days = len(near[["station", "day"]].drop_duplicates())
-        rows[stated] = {"came true": 100 * near["happened"].mean(), "n": len(near), "days": days}
+        share = near["happened"].mean()
+        weekly = (near["happened"] - share).groupby([near["station"], near["week"]]).sum()
+        error = np.sqrt((weekly**2).sum()) / max(1, len(near))
+        rows[stated] = {"came true": 100 * share, "standard error": 100 * error, "n": len(near)}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("said")
 
 
-def report(windows: pd.DataFrame, model: str) -> None:
-    low, own = windows[windows["limit"] == LOW], windows[windows["model"] == model]
+def report_scores(windows: pd.DataFrame) -> None:
+    low = windows[windows["limit"] == LOW]
     print(f"Brier score below {LOW}\n{brier(low, 'station', 'model').round(4).to_string()}\n")
-    print(f"Pooled\n{brier(windows, 'limit', 'model').round(4).to_string()}\n")
+    print(f"Pooled\n{brier(windows, 'limit', 'model').round(4).to_string()}")
+
+
+def report_model(windows: pd.DataFrame, model: str) -> None:
+    own = windows[windows["model"] == model]
     came_true = {limit: reliability(rows) for limit, rows in own.groupby("limit")}
     by_limit = pd.concat(came_true | {"all": reliability(own)}, names=["limit"])
-    print(f"Reliability of {model}, %\n{by_limit.round(1).to_string()}\n")
+    print(f"\nReliability of {model}, %\n{by_limit.round(1).to_string()}\n")
 
-    scores = brier(low, "model")
+    scores = brier(windows[windows["limit"] == LOW], "model")
     score = scores.loc[model, "as given"]
     for rival, theirs, wanted in [
         (REFERENCE, scores.loc[REFERENCE, "as given"], GAIN_WANTED),
@@ -101,16 +110,19 @@ def outcome(met: bool) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--model", default="gh-mdn-plus")
-    model, registry = parser.parse_args().model, discover()
+    parser.add_argument("--models", default=f"{DEFAULT},gh-mdn-plus")
+    models, registry = parser.parse_args().models.split(","), discover()
 
     found = []
     for station, trials in stations_with_spells(registry):
-        for name in dict.fromkeys([REFERENCE, model]):
+        for name in dict.fromkeys([REFERENCE, *models]):
             for trial in trials:
                 cases = cases_of(trial, name, registry)
                 found += [chances_of(cases, x).assign(station=station, model=name) for x in LIMITS]
-    report(pd.concat(found, ignore_index=True), model)
+    windows = pd.concat(found, ignore_index=True)
+    report_scores(windows)
+    for model in models:
+        report_model(windows, model)
 
 
 if __name__ == "__main__":

@@ -210,6 +210,22 @@ def test_the_chance_nears_the_true_one_where_no_single_step_is_likely(error):
     assert chances[-500:, -1, 1].mean() == pytest.approx(1 - stats.norm.sf(-2) ** 24, abs=0.06)
 
 
+class Jumpy(WhiteNoise):
+    """Expects the last reading to carry over in part, which it does not."""
+
+    def predict(self, history, origins):
+        forecast = super().predict(history, origins)
+        carried = 0.3 * (history.values[origins, 0] - 8)
+        return replace(forecast, values=forecast.values + carried[:, None, None, None])
+
+
+def test_the_chance_falls_back_on_the_usual_one_where_a_model_knows_no_better():
+    data = hourly(np.random.default_rng(1).normal(8, 1, 24_000))
+    trial = task(data, within="24h", folds=1, stride=5).trials[0]
+    chances = cases_of(trial, Jumpy()).chances(Alert(OXYGEN, "below", 6))[-500:, -1, 1]
+    assert np.abs(chances - (1 - stats.norm.sf(-2) ** 24)).mean() < 0.1
+
+
 def test_a_chance_uses_no_reading_after_its_origin():
     frame, alert = river(), Alert(OXYGEN, "below", 7)
     changed = frame.copy()

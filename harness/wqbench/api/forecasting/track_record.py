@@ -27,7 +27,7 @@ class TrackRecord:
     def __init__(self, model: ChosenModel, job: Job, trial: OutlookTrial) -> None:
         self.model, self.job, self.trial = model, job, trial
         fit = job.stage.key, trial.training, job.seed, job.device
-        self.key = digest("track record", fit, trial.protocol)
+        self.key = digest("track record", fit, trial.protocol, type(trial))
         self.kept = model.place.store.get("forecasts", self.key)
         self.reads: Reads = self.kept.reads if self.kept else {}
         # A row for each origin: what that origin knew and the one before it did not.

@@ -2,12 +2,15 @@
 
 A model says two things about it: the chance that the window's extreme passes, and the chance at
 the likeliest step inside. The second is sharper where readings drift, and far too low where they
-spike. So the two are blended, in the proportion that has served this model and variable so far:
+spike. Both run high for a threshold that is seldom passed, since readings that near it tend to
+turn back. So a third view is how often it was passed in training. In log-odds they are blended in
+the proportions that have served this model and variable so far:
 
-    log-odds = own + weight * (likeliest step's - own) + shift
+    model's = own + weight * (likeliest step's - own)
+    blended = model's + pull * (usual - model's) + shift
 
-The weight and shift do not depend on the threshold. That lets quiet months teach them too, and
-keeps a stricter threshold from being likelier than a laxer one.
+The weight, pull and shift do not depend on the threshold. That lets quiet months teach them too,
+and keeps a stricter threshold from being likelier than a laxer one.
 """
 
 from collections.abc import Mapping
@@ -20,29 +23,32 @@ from scipy.special import expit, logit
 
 from wqbench.core.arrays import Floats, Ints
 from wqbench.core.cases import Thresholds
+from wqbench.core.series import Series
 from wqbench.tasks.forecasting.alerts import Alert
 from wqbench.tasks.forecasting.calibration import Calibrated
 from wqbench.tasks.forecasting.extremes import Extreme, agreeing
 
-FIRST_BLEND = (0.5, 0.0)
-"""The weight and the shift, until a window has ended."""
-FIRST_BLEND_PRECISION = 4.0
-"""How firmly it is held. A window that has ended typically adds a few tenths."""
+FIRST_BLEND = (0.7, 0.1, 0.0)
+"""The weight, the pull and the shift, until a window has ended."""
+FIRST_BLEND_PRECISION = (4.0, 100.0, 4.0)
+"""How firmly each is held: one over its variance."""
 SUREST = 1e-4
 """No chance counts as nearer than this to 0 or 1, or one certainty would overrule the other."""
 
 
 @dataclass(frozen=True, eq=False)
 class WindowChances:
-    """Chances are shaped (origin, horizon, target), and each of `blends` (origin, 2).
+    """Chances are shaped (origin, horizon, target), and each of `blends` (origin, 3).
 
-    An extreme without a blend keeps the model's own chance, raised only to agree with the others.
+    Until it has `learned`, a window keeps the model's own chance, raised only to agree with the
+    others. `past` is the training span.
     """
 
     extremes: tuple[Extreme, ...]
     horizons: tuple[int, ...]
     targets: tuple[str, ...]
     blends: Mapping[Extreme, Floats] = field(default_factory=dict)
+    past: Series | None = None
 
     def practice(self, calibrated: Calibrated) -> Floats:
         """Thresholds at the middle and both ends of each window's interval, with their log-odds.
@@ -58,15 +64,16 @@ class WindowChances:
             practice[:, e, v] = np.column_stack([limit, self._log_odds(chances, extreme)])
         return practice
 
-    def learned(self, practice: Floats, origins: Ints, truth: Floats) -> Self:
+    def learned(self, past: Series, practice: Floats, origins: Ints, truth: Floats) -> Self:
         """With the blend at each origin, from the windows that had ended by then."""
         blends = {}
         for extreme, own in zip(self.extremes, practice.swapaxes(0, 1), strict=True):
             reached, limits = truth[self._cell(extreme)][:, None], own[..., 0]
             passed = reached > limits if extreme.side == "above" else reached < limits
             outcomes = np.where(np.isnan(reached), np.nan, passed)
-            blends[extreme] = _track(own[..., 1:], outcomes, origins, extreme.steps)
-        return replace(self, blends=blends)
+            views = np.dstack([own[..., 1:], _usual_log_odds(past, extreme, limits)])
+            blends[extreme] = _track(views, outcomes, origins, extreme.steps)
+        return replace(self, blends=blends, past=past)
 
     def corrected(self, chances: Floats, alert: Alert) -> Floats:
         """The chances of the alert's `thresholds`, with its windows' blended and in agreement.
@@ -78,18 +85,19 @@ class WindowChances:
             return chances
         steps = chances[..., self.targets.index(alert.target)]
         by_step = dict(zip(self.horizons, steps.T, strict=True))
-        agreed = agreeing(by_step, {each.steps: self._blended(chances, each) for each in windows})
+        by_window = {each.steps: self._blended(chances, each, alert.limit) for each in windows}
+        agreed = agreeing(by_step, by_window)
         corrected = chances.copy()
         for extreme in windows:
             corrected[self._cell(extreme)] = agreed[extreme.steps]
         return corrected
 
-    def _blended(self, chances: Floats, extreme: Extreme) -> Floats:
-        if extreme not in self.blends:
+    def _blended(self, chances: Floats, extreme: Extreme, limit: float) -> Floats:
+        if self.past is None:
             return chances[self._cell(extreme)]
-        own, likeliest = self._log_odds(chances, extreme).T
-        weight, shift = self.blends[extreme][-len(chances) :].T
-        return expit(own + weight * (likeliest - own) + shift)
+        usual = _usual_log_odds(self.past, extreme, np.full(len(chances), limit))
+        views = np.column_stack([self._log_odds(chances, extreme), usual])
+        return expit(_blend(views, self.blends[extreme][-len(chances) :]))
 
     def _log_odds(self, chances: Floats, extreme: Extreme) -> Floats:
         """Of the window's own chance and of its likeliest step's, shaped (origin, 2)."""
@@ -102,26 +110,48 @@ class WindowChances:
         return slice(None), self.horizons.index(extreme.steps), self.targets.index(extreme.name)
 
 
-def _track(log_odds: Floats, outcomes: Floats, origins: Ints, steps: int) -> Floats:
+def _usual_log_odds(past: Series, extreme: Extreme, limits: Floats) -> Floats:
+    """Of the share of past windows that passed each limit. Half a window is added to each side."""
+    sign, reached = 1 if extreme.side == "above" else -1, extreme.observed(past)
+    reached = np.sort(sign * reached[~np.isnan(reached)])
+    passed = len(reached) - np.searchsorted(reached, sign * limits, side="right")
+    return logit((passed + extreme.steps / 2) / (len(reached) + extreme.steps))
+
+
+def _blend(views: Floats, blends: Floats) -> Floats:
+    """The module's formula. Each has its three parts on the last axis."""
+    (own, likeliest, usual), (weight, pull, shift) = views.T, blends.T
+    models = own + weight * (likeliest - own)
+    return models + pull * (usual - models) + shift
+
+
+def _track(views: Floats, outcomes: Floats, origins: Ints, steps: int) -> Floats:
     """Online logistic regression: a Newton step each time a window's length has gone by.
 
-    `log_odds` is shaped (origin, threshold, 2), and `outcomes` (origin, threshold).
+    `views` is shaped (origin, threshold, 3), and `outcomes` (origin, threshold).
     """
-    own, likeliest = log_odds[..., 0], log_odds[..., 1]
-    predictors = np.stack([likeliest - own, np.ones_like(own)], axis=-1)
-    blend, precision = np.array(FIRST_BLEND), FIRST_BLEND_PRECISION * np.eye(2)
-    blends, seen = np.empty((len(origins), 2)), 0
+    blend, precision = np.array(FIRST_BLEND), np.diag(FIRST_BLEND_PRECISION)
+    blends, seen = np.empty((len(origins), len(blend))), 0
     for part in np.split(np.arange(len(origins)), np.flatnonzero(np.diff(origins // steps)) + 1):
         ended = int(np.searchsorted(origins, origins[part[0]] - steps, side="right"))
         new, seen = slice(seen, ended), ended
         if (known := ~np.isnan(outcomes[new])).any():
-            x, happened = predictors[new][known], outcomes[new][known]
-            chance = expit(own[new][known] + x @ blend)
-            # These windows overlap, so together they count as one.
-            precision = precision + (x.T * chance * (1 - chance)) @ x / len(x)
-            blend = blend + np.linalg.solve(precision, x.T @ (happened - chance) / len(x))
-            # A weight stays between 0 and 1, and the shift makes up for what is cut off.
-            excess = blend[0] - blend[0].clip(0, 1)
-            blend = blend - excess * np.array([1, -precision[0, 1] / precision[1, 1]])
+            blend, precision = _updated(blend, precision, views[new][known], outcomes[new][known])
         blends[part] = blend
     return blends
+
+
+def _updated(
+    blend: Floats, precision: Floats, views: Floats, happened: Floats
+) -> tuple[Floats, Floats]:
+    log_odds = _blend(views, blend)
+    # The formula is linear in each parameter, so adding 1 to it gives the slope.
+    slopes = np.stack([_blend(views, moved) - log_odds for moved in blend + np.eye(len(blend))])
+    chance = expit(log_odds)
+    # These windows overlap, so together they count as one.
+    precision = precision + (slopes * chance * (1 - chance)) @ slopes.T / len(views)
+    *shares, shift = blend + np.linalg.solve(precision, slopes @ (happened - chance) / len(views))
+    # The weight and the pull stay between 0 and 1, and the shift makes up for what is cut off.
+    kept = np.clip(shares, 0, 1)
+    shift += precision[-1, :-1] @ (shares - kept) / precision[-1, -1]
+    return np.append(kept, shift), precision

@@ -240,7 +240,7 @@ class ForecastTrial(Trial):
             return windows
         truth = self.calibration_truth()[-len(self.test_origins) :]
         practice = windows.practice(calibrated) if practice is None else practice
-        return windows.learned(practice, self.test_origins, truth)
+        return windows.learned(self.training.series, practice, self.test_origins, truth)
 
     def _calibrate_on_errors(self, forecast: Forecast) -> calibration.Calibrated:
         method, level = self.protocol.forecasting.calibration, self.protocol.level
