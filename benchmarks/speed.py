@@ -221,13 +221,15 @@ PARTS: dict[str, Callable[[Bench], Figures]] = {
         *(schedule, export, daily, targets, tune, check, length, stations),
     )
 }
+NOT_IN_FIRST_RELEASE = {"suite", "against", "schedule", "tune", "check", "stations"}
+"""Commit 31dfb81 lacks what these parts use, so `--beside` leaves them out."""
 
 
 def measure(name: str, folder: Path, arguments: argparse.Namespace) -> Figures:
     """`ratios` are this checkout's figures over the other's, so that less than 1 is better."""
     bench = Bench(folder / "this", HERE.parent, arguments.length, arguments.avx2)
     figures = PARTS[name](bench)
-    if arguments.beside:
+    if arguments.beside and name not in NOT_IN_FIRST_RELEASE:
         other = Bench(folder / "beside", arguments.beside, arguments.length, arguments.avx2)
         theirs = PARTS[name](other)
         figures |= {"beside": theirs, "ratios": ratios(figures, theirs)}
