@@ -1,11 +1,10 @@
 import numpy as np
 import pandas as pd
 
-from wqbench.results import csv_text as module
 from wqbench.results.csv_text import csv_text, read_csv
 
 
-def test_a_large_table_reads_back_like_a_small_one(monkeypatch, tmp_path):
+def test_a_large_table_reads_back_like_a_small_one(tmp_path):
     table = pd.DataFrame(
         {
             "model": ["=cmd()", 'a,"b"\nç', None, "007"],
@@ -19,8 +18,7 @@ def test_a_large_table_reads_back_like_a_small_one(monkeypatch, tmp_path):
     )
     small, large = tmp_path / "small.csv", tmp_path / "large.csv"
     small.write_bytes(csv_text(table).encode())
-    monkeypatch.setattr(module, "LARGE", 0)
-    large.write_bytes(csv_text(table).encode())
+    large.write_bytes(csv_text(table, large=0).encode())
     assert b"'=cmd()" in large.read_bytes()
     first, second = (read_csv(path, ("model", "horizon")) for path in (small, large))
     pd.testing.assert_frame_equal(first, second, check_exact=True)

@@ -77,10 +77,11 @@ def counterpart(
     if not alike and name in stored.datasets and stored.datasets[name] is None:
         return None
     if not alike:
-        holds = f"different data under the name '{name}'" if name in stored.datasets else None
+        is_named = name in stored.datasets
+        held = "different data under the name" if is_named else "no data like that of"
         raise InputError(
-            f"{folder} holds {holds or f'no data like that of {name!r}'}: no data hash there is "
-            f"{data['hash']}. Give the same dataset, with the same reading options and --known."
+            f"{folder} holds {held} '{name}': no data hash there is {data['hash']}. Give the "
+            "same dataset, with the same reading options and --known."
         )
     match = name if name in alike else alike[0]
     targets = (stored.datasets[match] or {})["targets"]

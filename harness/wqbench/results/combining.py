@@ -38,8 +38,9 @@ def combine(
     first = runs[0].record
     reference, alpha = first["reference"], first["protocol"]["significance"]
     datasets = _datasets(runs)
-    usable = [(run, data) for run, data in zip(runs, datasets, strict=True) if _has_skill(run)]
-    every = _stacked([run.leaderboard for run in runs], datasets)
+    stations = list(zip(runs, datasets, strict=True))
+    usable = [(run, data) for run, data in stations if _has_skill(run)]
+    every = _stacked([(run.leaderboard, data) for run, data in stations])
     rows = every[every["dataset"].isin([data["name"] for _, data in usable])] if usable else every
 
     models = _models(rows, every["model"].unique())
@@ -53,19 +54,18 @@ def combine(
     details = {"stations": every}
     comparisons = [ranking.comparisons]
     if complete and first["task"] == "forecasting":
-        cells = _stacked([_cells(run, complete) for run, _ in usable], [d for _, d in usable])
+        cells = _stacked([(_cells(run, complete), data) for run, data in usable])
         details |= {table: _breakdown(cells, key, complete) for table, key in BREAKDOWNS.items()}
         ranked = [model for model in complete if model not in unranked]
         comparisons += _tests_by_cell(cells, ranked, board["model"].iloc[0], alpha)
-    if by_seed := [
-        (r, d) for r, d in zip(runs, datasets, strict=True) if "scores_by_seed" in r.details
-    ]:
-        tables = [run.details["scores_by_seed"] for run, _ in by_seed]
-        details["scores_by_seed"] = _stacked(tables, [data for _, data in by_seed])
+    seeded = [(run, data) for run, data in stations if "scores_by_seed" in run.details]
+    if seeded:
+        by_seed = [(run.details["scores_by_seed"], data) for run, data in seeded]
+        details["scores_by_seed"] = _stacked(by_seed)
 
     notes = [
         f"{data['name']} does not count: nothing could be ranked there."
-        for run, data in zip(runs, datasets, strict=True)
+        for run, data in stations
         if not _has_skill(run)
     ]
     record = _record(name, version, runs, datasets, missing)
@@ -106,11 +106,11 @@ def _has_skill(run: RunResults) -> bool:
     return bool(run.leaderboard["skill"].notna().any())
 
 
-def _stacked(tables: Sequence[pd.DataFrame], datasets: Sequence[dict[str, Any]]) -> pd.DataFrame:
-    """One table, which begins with each row's station."""
+def _stacked(tables: Sequence[tuple[pd.DataFrame, dict[str, Any]]]) -> pd.DataFrame:
+    """From each dataset's table and facts, one table that begins with each row's station."""
     labelled = [
         table.assign(dataset=data["name"], group=data["group"], water=data["water"])
-        for table, data in zip(tables, datasets, strict=True)
+        for table, data in tables
     ]
     stacked = pd.concat(labelled, ignore_index=True)
     return stacked[list(dict.fromkeys(["dataset", *STATION, *stacked.columns]))]

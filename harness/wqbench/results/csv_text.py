@@ -12,12 +12,14 @@ FORMULA = r"^(?='*[=+\-@\t\r])"
 ESCAPED = r"^'(?='*[=+\-@\t\r])"
 LARGE = 1_000_000
 """Cells from which PyArrow writes a table. It is ten times as fast, but quotes all text."""
+LARGE_DETAIL = 50_000
+"""The same for the data behind a figure, which people seldom read."""
 
 
-def csv_text(table: pd.DataFrame) -> str:
+def csv_text(table: pd.DataFrame, large: int = LARGE) -> str:
     """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
     safe = _replace_in_text(table, FORMULA, "'")
-    if safe.size < LARGE:
+    if safe.size < large:
         return safe.to_csv(index=False, lineterminator="\n")
     rows = io.BytesIO()
     rows.write(safe.head(0).to_csv(index=False, lineterminator="\n").encode())

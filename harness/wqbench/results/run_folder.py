@@ -14,7 +14,7 @@ from wqbench.core.errors import InputError, describe
 from wqbench.core.files import require_writable, write_together
 from wqbench.execution.runner import Failure
 from wqbench.fingerprint.keys import digest
-from wqbench.results.csv_text import csv_text, read_csv
+from wqbench.results.csv_text import LARGE_DETAIL, csv_text, read_csv
 from wqbench.results.own_files import is_input, require_replaceable, require_replaceable_alike
 from wqbench.results.results import RunResults
 
@@ -102,10 +102,11 @@ def main_tables(results: RunResults) -> dict[str, pd.DataFrame]:
 
 def _texts_of(results: RunResults) -> dict[str, str]:
     tables = main_tables(results)
-    tables |= {f"details/{name}": table for name, table in results.details.items()}
+    details = {f"details/{name}": table for name, table in results.details.items()}
     texts = {f"{name}.csv": csv_text(table) for name, table in tables.items()}
+    texts |= {f"{name}.csv": csv_text(table, LARGE_DETAIL) for name, table in details.items()}
     texts |= {f"logs/{log_name(label)}": log for label, log in results.logs.items()}
-    shapes = {name: table.shape for name, table in tables.items()}
+    shapes = {name: table.shape for name, table in (tables | details).items()}
     record = results.record | {"files": sorted(texts), "tables": shapes}
     return texts | {"run.json": json.dumps(record, indent=1, ensure_ascii=False) + "\n"}
 

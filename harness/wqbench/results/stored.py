@@ -36,11 +36,7 @@ class StoredScores:
 def read_stored(folder: Path) -> StoredScores:
     """From a run's folder or a published board."""
     if (folder / "run.json").is_file():
-        run = read_run(folder)
-        record, data = run.record, run.record["dataset"]
-        rules = protocol_rules(record["protocol"], record["task"])
-        about = data["name"], data.get("version"), record["task"], rules
-        return StoredScores(folder, *about, dataset_facts(run), model_rows(run), run.scores)
+        return _of_run(folder)
     if not (folder / "summary.json").is_file():
         raise InputError(
             f"{folder} is neither a run's folder nor a board. Give --against one of those, such "
@@ -48,12 +44,27 @@ def read_stored(folder: Path) -> StoredScores:
         )
     summary = read_summary(folder)
     try:
-        return _read_board(folder, summary)
+        return _of_board(folder, summary)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder} is damaged ({describe(error)}). Remake it.") from error
 
 
-def _read_board(folder: Path, summary: dict[str, Any]) -> StoredScores:
+def _of_run(folder: Path) -> StoredScores:
+    run = read_run(folder)
+    record = run.record
+    return StoredScores(
+        folder=folder,
+        name=record["dataset"]["name"],
+        version=record["dataset"].get("version"),
+        task=record["task"],
+        rules=protocol_rules(record["protocol"], record["task"]),
+        datasets=dataset_facts(run),
+        models=model_rows(run),
+        scores=run.scores,
+    )
+
+
+def _of_board(folder: Path, summary: dict[str, Any]) -> StoredScores:
     def table(file: str) -> pd.DataFrame:
         return read_table(folder / file, summary.get("tables", {}).get(file))
 
@@ -74,8 +85,16 @@ def _read_board(folder: Path, summary: dict[str, Any]) -> StoredScores:
     numbers = models.columns.intersection(["skill", "event_skill", *SECONDS])
     models = models.astype(dict.fromkeys(numbers, float))
     _require_whole(models, scores)
-    about = name, summary.get("version"), summary["task"], dict(summary["protocol"])
-    return StoredScores(folder, *about, datasets, models.fillna({"note": ""}), scores)
+    return StoredScores(
+        folder=folder,
+        name=name,
+        version=summary.get("version"),
+        task=summary["task"],
+        rules=dict(summary["protocol"]),
+        datasets=datasets,
+        models=models.fillna({"note": ""}),
+        scores=scores,
+    )
 
 
 def _require_whole(models: pd.DataFrame, scores: pd.DataFrame) -> None:
