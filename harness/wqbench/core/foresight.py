@@ -35,6 +35,8 @@ class Foresight:
         Each input is scaled to the pace of the target in `column`. Beyond its lead, it is taken
         as far as it is known.
         """
+        if not len(self._leads):
+            return np.empty((len(self._now), 0))
         reach = np.minimum(horizon, self._leads)
         earlier = self._now - self._cycle * ceil(horizon / self._cycle)
         changes = [_change(self._levels, self._now - delay, reach) for delay in DELAYS]

@@ -32,6 +32,7 @@ class Lags:
         unread = np.isnan(self._filled[origins])
         self.last = np.where(unread, norms.typical, self._filled[origins])
         self.age = series.age()[origins]
+        self._surprises: dict[tuple[int, int], Floats] = {}
 
         sizes, levels = change_sizes(series), series.to_frame()
         fast, slow = (np.nan_to_num(self._average(sizes, life)) for life in (FAST, SLOW))
@@ -69,18 +70,22 @@ class Lags:
 
         It is the geometric mean of that over one step, which reacts at once, and over the horizon.
         """
-        sizes = []
-        for steps in (1, horizon):
-            surprises = self._changes_over(column, steps).diff(self._cycle)
-            sizes.append(self._recent_size(surprises, column, steps))
-        return np.sqrt(sizes[0] * sizes[1])
+        return np.sqrt(self._surprise(column, 1) * self._surprise(column, horizon))
 
-    def _changes_over(self, column: int, steps: int) -> pd.Series:
-        return self._values[:, column] - pd.Series(self._filled[:, column]).shift(steps)
+    def _surprise(self, column: int, steps: int) -> Floats:
+        if (column, steps) not in self._surprises:  # every horizon asks for that of one step
+            changes = self._changes_over(column, steps)
+            surprises = changes - _delayed(changes, self._cycle)
+            self._surprises[column, steps] = self._recent_size(surprises, column, steps)
+        return self._surprises[column, steps]
 
-    def _recent_size(self, changes: pd.Series, column: int, steps: int) -> Floats:
+    def _changes_over(self, column: int, steps: int) -> Floats:
+        return self._values[:, column] - _delayed(self._filled[:, column], steps)
+
+    def _recent_size(self, changes: Floats, column: int, steps: int) -> Floats:
         """The mean absolute value of late, or a random walk's until there has been one."""
-        fast, slow = (self._average(changes.abs(), life) for life in (FAST, SLOW))
+        sizes = pd.Series(np.abs(changes))
+        fast, slow = (self._average(sizes, life) for life in (FAST, SLOW))
         size = (fast + slow) / 2 + self._floor[column]
         return np.where(np.isnan(size), self._of_a_walk(column, steps), size)
 
@@ -106,6 +111,10 @@ class Lags:
 
     def _scaled(self, changes: Floats) -> Floats:
         return _softened(np.where(np.isnan(changes), 0, changes) / self.volatility)
+
+
+def _delayed(values: Floats, steps: int) -> Floats:
+    return np.concatenate([np.full(steps, np.nan), values])[: len(values)]
 
 
 def _softened(values: Floats) -> Floats:

@@ -99,7 +99,7 @@ def _of_board(folder: Path, summary: dict[str, Any]) -> StoredScores:
 
 def _require_whole(models: pd.DataFrame, scores: pd.DataFrame) -> None:
     """Otherwise a model would drop out of the ranks without a word."""
-    rows = models[["dataset", *ABOUT_A_MODEL, *SECONDS]].query("status == 'ranked'")
+    rows = models.loc[models["status"] == "ranked", ["dataset", *ABOUT_A_MODEL, *SECONDS]]
     if scores["value"].isna().any():
         raise ValueError("a score is blank")
     labels = scores[["dataset", "model", "target", "horizon", "fold", "metric"]]

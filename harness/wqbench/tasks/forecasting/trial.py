@@ -91,7 +91,8 @@ class ForecastTrial(Trial):
     @property
     def asked(self) -> Bools:
         """Marks the (horizon, target) that count. A model answers for the others too."""
-        marks = [np.isin(self.horizons, self.horizons_of(target)) for target in self.targets]
+        owns = map(self.horizons_of, self.targets)
+        marks = [[steps in own for steps in self.horizons] for own in owns]
         return np.array(marks, bool).reshape(-1, len(self.horizons)).T
 
     def learnable(self) -> Self:

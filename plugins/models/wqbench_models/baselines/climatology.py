@@ -44,8 +44,9 @@ def _table(readings: Floats, months: Ints, hours: Ints) -> Floats:
         at_hour = np.flatnonzero(known & (hours == hour))
         if len(at_hour) < ENOUGH:
             continue
+        table[:, hour] = np.quantile(readings[at_hour], LEVELS)
         for month in range(12):
             in_season = at_hour[(months[at_hour] - month + 1) % 12 <= 2]
-            chosen = in_season if len(in_season) >= ENOUGH else at_hour
-            table[month, hour] = np.quantile(readings[chosen], LEVELS)
+            if len(in_season) >= ENOUGH:
+                table[month, hour] = np.quantile(readings[in_season], LEVELS)
     return table
