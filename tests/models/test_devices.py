@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves
 
 from networks import fitted, past_of
 from toys import series
@@ -27,12 +26,17 @@ STAND_INS = {"item": 1.0, "__float__": 1.0, "__bool__": False}
 ACROSS_DEVICES = ("to", "copy_", "__deepcopy__", "_has_compatible_shallow_copy_type")
 
 
+def tensors_in(value):
+    if isinstance(value, list | tuple):
+        return [tensor for item in value for tensor in tensors_in(item)]
+    return [value] if isinstance(value, torch.Tensor) else []
+
+
 class AsStrictAsCuda(TorchFunctionMode):
     """Lets `meta` stand in for a GPU: mixing devices fails, and values read back are ones."""
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
-        name, given = function.__name__, tree_leaves((args, kwargs))
-        tensors = [value for value in given if isinstance(value, torch.Tensor)]
+        name, tensors = function.__name__, tensors_in([args, list((kwargs or {}).values())])
         if any(tensor.is_meta for tensor in tensors):
             if name in STAND_INS:
                 return STAND_INS[name]

@@ -20,7 +20,7 @@ from toys import series
 from wqbench_models.gh_mdn.bayes import GhMdnBayes
 from wqbench_models.gh_mdn.model import GhMdn
 from wqbench_models.gh_mdn.posterior import Posterior
-from wqbench_models.neural.segments import Segments, SegmentShape
+from wqbench_models.neural.segments import Batch, Segments, SegmentShape
 
 DATA, ORIGINS = series(length=500), np.arange(400, 420)
 READINGS = torch.tensor(DATA.ahead((1, 3))[ORIGINS])
@@ -137,7 +137,8 @@ def test_the_training_loss_and_its_gradient_are_on_average_those_of_pyros_elbo(f
         return torch.cat([slope.flatten() for slope in slopes])
 
     (batch,) = rows  # many copies of it in one batch average the noise away
-    ours = posterior.negative_elbo(batch._make(torch.cat([part] * copies) for part in batch))
+    repeated = (torch.cat([part] * copies) for part in (batch.inputs, batch.labels, batch.known))
+    ours = posterior.negative_elbo(Batch(*repeated))
     bayes.posterior = {
         name: Normal(q.mean.double(), q.stddev.double()) for name, q in posterior.weights().items()
     }
