@@ -69,6 +69,9 @@ class GhMdnEndToEnd(MixtureForecaster, TriggerSettings):
             trigger.inputs,
         )
 
+    def rate_factors(self) -> dict[str, float]:
+        return super().rate_factors() | {"gate": self.chosen_recipe.joint_gate_rate_factor}
+
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
         hybrid, event_probability = self._split(outputs)
         m_scale = scale_multiplier(event_probability, self.multiplier)

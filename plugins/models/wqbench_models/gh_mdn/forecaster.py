@@ -64,6 +64,10 @@ class NetworkForecaster(Settings):
         """What to predict at each step, given each reading's distance from the offset."""
         return errors / self.unit
 
+    def rate_factors(self) -> dict[str, float]:
+        """What the learning rate is multiplied by, in the parts of a network with these names."""
+        return {"head": self.chosen_recipe.head_rate_factor}
+
     def declines(self, past: Past) -> str | None:
         if self.window and self.window > (longest := self._longest_window(past)):
             return f"the window may be at most a third of each training span: {longest:,} steps"
@@ -168,4 +172,4 @@ class NetworkForecaster(Settings):
 
         torch.manual_seed(derive_seed(past.seed, *encoding.targets, "batches"))
         effort = past.effort if batches else 0
-        return train(network, loss, batches, schedule, effort, {"head": recipe.head_rate_factor})
+        return train(network, loss, batches, schedule, effort, self.rate_factors())

@@ -67,6 +67,8 @@ class Recipe:
     schedule: Callable[[Budget, int, Segments], OneCycle | Plateau]
     head_rate_factor: float
     """An output layer's learning rate over that of its LSTM."""
+    joint_gate_rate_factor: float
+    """In `gh-mdn-e2e`, the gate's learning rate over that of the other two networks."""
     baseline: Budget
     residual: Budget
     gate: Budget
@@ -91,6 +93,7 @@ PAPER = Recipe(  # Table 2
     latest_shortcut=False,
     schedule=early_stopping,
     head_rate_factor=1,
+    joint_gate_rate_factor=1,
     baseline=Budget(lr=0.001, epochs=40),
     residual=Budget(lr=0.001, epochs=100),
     gate=Budget(lr=0.001, epochs=30),
@@ -114,9 +117,10 @@ FAST = Recipe(
     latest_shortcut=True,
     schedule=one_cycle,
     head_rate_factor=4,  # with a slow output layer, the LSTM saturates to stand in for its bias
-    baseline=Budget(lr=0.04, epochs=12),
+    joint_gate_rate_factor=0.25,  # a faster gate shuts for good while the mixture is still too wide
+    baseline=Budget(lr=0.04, epochs=16),
     residual=Budget(lr=0.015, epochs=10),
-    gate=Budget(lr=0.03, epochs=5),
+    gate=Budget(lr=0.03, epochs=8),
     prior_scale=0.3,
 )
 
