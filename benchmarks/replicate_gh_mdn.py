@@ -6,9 +6,7 @@ It takes about three minutes on two cores. `synthetic-paper` is downloaded unles
 WQBENCH_DATA_DIR has it. Only the figures named PAPER_ are copied from the paper.
 """
 
-import json
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 from replication_page import p_value, publish, run
@@ -159,21 +157,6 @@ def sensitivity() -> pd.DataFrame:
     return rows.map("{:.4f}".format).rename(columns=METRICS).rename_axis("Model")
 
 
-def recipes() -> pd.DataFrame:
-    """The fits that training_speed.py has measured."""
-    measured = json.loads((Path(__file__).parent / "results" / "training_speed.json").read_text())
-    rows = [
-        {"Target": target, "Model": model, "heading": f"{metric.upper()}, {recipe}", "value": value}
-        for recipe in ("fast", "paper")
-        for target, fits in measured[recipe].items()
-        for fit in fits
-        for model, scores in fit["scores"].items()
-        for metric, value in scores.items()
-        if metric in ("mae", "crps")
-    ]
-    return pd.DataFrame(rows).pivot_table("value", ["Target", "Model"], "heading")
-
-
 def main() -> None:
     results = on_their_river(MODELS)
     publish("table 3", table_3(results))
@@ -182,7 +165,6 @@ def main() -> None:
     for marker, table in zip(("table 7", "table 8"), tables_7_and_8(), strict=True):
         publish(marker, table)
     publish("sensitivity", sensitivity())
-    publish("recipes", recipes())
 
 
 if __name__ == "__main__":

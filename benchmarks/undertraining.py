@@ -1,14 +1,12 @@
-"""Check that no network is undertrained: score each against itself trained three times as long.
+"""Check whether a network is undertrained: score each against itself trained three times as long.
 
     python benchmarks/undertraining.py
 
 It prints each model's CRPS skill over persistence, and the geometric mean over targets and
-horizons of its CRPS divided by that of the longer fit. Both go to results/undertraining.json.
-With `--models`, only those rows are measured again.
+horizons of its CRPS divided by that of the longer fit.
 """
 
 import argparse
-import json
 from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
@@ -18,7 +16,6 @@ import pandas as pd
 import wqbench
 from wqbench_models import gh_mdn, neural_baselines
 
-RESULTS = Path(__file__).parent / "results" / "undertraining.json"
 MODELS = [spec.name for spec in gh_mdn.SPECS + neural_baselines.SPECS]
 
 
@@ -46,13 +43,7 @@ def main():
             "crps_over_longer_fit": (usual / longer).apply(geometric_mean),
         }
     )
-    table = table.loc[models].round(3)
-    print(table.to_string())
-    results = json.loads(RESULTS.read_text())
-    if (results["dataset"], results["fold"]) != (dataset, fold):
-        results = {"dataset": dataset, "fold": fold, "models": {}}
-    results["models"] |= table.to_dict(orient="index")
-    RESULTS.write_text(json.dumps(results, indent=2) + "\n")
+    print(table.loc[models].round(3).to_string())
 
 
 if __name__ == "__main__":
