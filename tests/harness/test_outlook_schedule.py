@@ -88,6 +88,8 @@ def test_a_list_gives_each_station_its_thresholds_and_a_chart_that_names_it():
         (8, None, "stale", True),
         (8, "12h", "stale", True),
         (4, "3h", "stale", False),
+        (-1, "3h", "ok", True),
+        (-12, "3h", "stale", False),  # a clock in another zone would hide 15 hours of silence
         (-24 * 365, "3h", "stale", False),
     ],
 )
@@ -105,6 +107,12 @@ def test_age_is_measured_in_the_zone_of_the_data(zone, hours_ago, status):
     frame = FRAME[:200].set_axis(pd.date_range(end=end, periods=200, freq="h").tz_convert(zone))
     [station] = wqbench.forecast(Last, frame, horizons=1, max_age="3h").to_dict()["stations"]
     assert (station["status"], pd.Timestamp(station["issued"])) == (status, end)
+
+
+def test_the_terminal_names_the_clock_that_its_times_are_on():
+    FRAME[:200].to_csv("a.csv")
+    done = command("--dataset=a.csv", "--zone=America/Chicago", "--no-chart", *SMALL)
+    assert "Times are in UTC-06:00" in done.stdout
 
 
 def test_the_age_limit_holds_for_each_sensor():
@@ -159,6 +167,12 @@ def test_an_hourly_call_keeps_its_fit_and_asks_only_for_new_origins_until_one_is
     later, work = logged(FRAME[200 * rolls : 1100], **options)
     assert later.fitted_until > first.fitted_until
     assert work.count("fit") == 1
+
+
+def test_a_new_fit_is_due_after_a_week_of_hours():
+    long = river(length=2200)
+    first, *later = (forecast(long[: 2000 + hours]).fitted_until for hours in (0, 168, 169))
+    assert [each > first for each in later] == [False, True]
 
 
 def test_corrected_readings_are_not_forecast_from_what_was_kept():

@@ -80,8 +80,8 @@ def test_the_best_model_may_differ_by_horizon(run):
     ("loss", "p_value", "words"),
     [
         (0.9, 0.01, "Clearly the best."),
-        (0.99, 0.01, "Not shown to beat the last reading. Too close to call with persistence."),
-        (0.9, 0.2, "Not shown to beat the last reading. Too close to call with persistence."),
+        (0.99, 0.01, "Not shown to beat the last reading."),
+        (0.9, 0.2, "Not shown to beat the last reading."),
         (0.5, 0.2, "Not shown to beat the last reading."),
         (0.5, np.nan, "Not tested, so its lead may be chance."),
         (1.0, 1.0, "Nothing beats the last reading. Too close to call with Gated."),

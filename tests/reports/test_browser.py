@@ -104,6 +104,8 @@ def test_alerts_and_what_is_assumed_come_first(browser, run):
     show(browser, run("alerts")[1], 1280)
     assert "upper bound" in "".join(texts(browser, "header .caution"))
     assert texts(browser, "header .finding b") == ["ph below 7 within 12h."]
+    table = browser.find_element(CSS, "#alerts .scroll")
+    assert table.get_property("scrollWidth") <= table.get_property("clientWidth")
     assert texts(browser, "main > :first-child figure h3") == ["Reliability of the alerts"]
     target, horizon = map(Select, browser.find_elements(CSS, "#models figure:last-child select"))
     target.select_by_visible_text("ph_min_12h")

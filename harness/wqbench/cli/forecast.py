@@ -118,7 +118,7 @@ def _show(outlooks: "Outlooks") -> None:
 
 
 def _show_steps(outlook: "Outlook") -> None:
-    from wqbench.reports.outlook import terminal_tables, when
+    from wqbench.reports.outlook import on_the_clock, terminal_tables, when
 
     for title, cells in terminal_tables(outlook.table, outlook.alerts, outlook.level, outlook.step):
         if cells.empty:
@@ -128,6 +128,8 @@ def _show_steps(outlook: "Outlook") -> None:
             show_table(list(cells), cells.to_numpy().tolist())
     if outlook.fitted_until is not None:
         say(f"The fit is to the readings up to {when(outlook.fitted_until, outlook.step)}.")
+    if outlook.utc_offset is not None:
+        say(on_the_clock(outlook.utc_offset))
 
 
 def _show_stations(outlooks: "Outlooks") -> None:

@@ -18,6 +18,11 @@ TERMS = {
         "A stretch of readings past the threshold. It ends once a whole day has gone by without "
         "one. A warning is a chance of 50% or more."
     ),
+    "Caught, Missed": "The spells that were warned of before they began, and those that were not.",
+    "False alarms": (
+        "Runs of warnings with no reading past the threshold, from a day before the window to a "
+        "day after it."
+    ),
     "Brier": (
         "The average of the squared difference between a chance and the outcome, 1 or 0. Lower is "
         "better. Differences between models are not tested."
@@ -25,11 +30,6 @@ TERMS = {
     "Brier skill": (
         "How much lower it is than that of always giving the chance that held on average at the "
         "station. 0% is no better, 100% perfect."
-    ),
-    "Caught, Missed": "The spells that were warned of before they began, and those that were not.",
-    "False alarms": (
-        "Runs of warnings with no reading past the threshold, from a day before the window to a "
-        "day after it."
     ),
     "Said 20%, and so on": (
         "How often it happened when the chance was within ten points of that, with the number of "
@@ -102,8 +102,8 @@ def _standing(rows: pd.DataFrame, reference: str) -> str:
     if pd.isna(gain := best["brier_vs_reference"]):
         return f"{best['model']} gave the best chances."
     return (
-        f"{best['model']} gave the best chances, with a Brier score {gain:.0%} lower than that of "
-        f"{reference}, which assumes no change."
+        f"{best['model']} gave the best chances. Their error, the Brier score, is {gain:.0%} lower "
+        f"than that of {reference}, which assumes no change."
     )
 
 
@@ -144,12 +144,12 @@ def _absent(results: RunResults, rows: pd.DataFrame) -> str:
 def _table(rows: pd.DataFrame, reference: str) -> pd.DataFrame:
     columns = {
         "Model": rows["model"],
-        "Brier": shown(rows["brier"], "{:.4f}".format),
-        "Brier skill": shown(rows["brier_skill"], percent),
-        f"Gain on {reference}": shown(rows["brier_vs_reference"], percent),
         "Caught": shown(rows["hits"], whole),
         "Missed": shown(rows["misses"], whole),
         "False alarms": shown(rows["false_alarms"], whole),
+        "Brier": shown(rows["brier"], "{:.4f}".format),
+        "Brier skill": shown(rows["brier_skill"], percent),
+        f"Gain on {reference}": shown(rows["brier_vs_reference"], percent),
     }
     for stated, heading in RELIABILITY.items():
         said, came_true = rows[f"said_{stated}"], rows[f"came_true_{stated}"]

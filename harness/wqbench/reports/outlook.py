@@ -1,6 +1,7 @@
 """How a forecast is worded, in the terminal and in its chart."""
 
 from collections.abc import Iterator, Sequence
+from datetime import timedelta, timezone
 
 import pandas as pd
 
@@ -28,6 +29,11 @@ def when(time: pd.Timestamp, step: pd.Timedelta) -> str:
     return time.strftime(
         "%Y-%m" if months_in(step) else "%Y-%m-%d" if step >= DAY else "%Y-%m-%d %H:%M"
     )
+
+
+def on_the_clock(utc_offset: float) -> str:
+    zone = timezone(timedelta(hours=utc_offset))
+    return f"Times are in {zone.tzname(None)}, without daylight saving."
 
 
 def issue_line(table: pd.DataFrame, step: pd.Timedelta) -> str:

@@ -42,10 +42,12 @@ def outlook_notes(plan: OutlookPlan, answers: Sequence[Answer]) -> list[str]:
 def _on_lateness(plan: OutlookPlan) -> Iterator[str]:
     series, present = plan.series, plan.present
     age = present.now - present.read_at(series, len(series) - 1)
-    is_stale, is_ahead = present.is_stale(series), age < -(series.step + HOUR)
+    is_stale, is_ahead = present.is_stale(series), present.is_ahead(series, len(series) - 1)
     if is_stale or is_ahead:
         note = f"The last reading is from {when(plan.origin, series.step)}, {_ago(age)}."
-        note += " The data is stale, and a forecast starts there, not now." if is_stale else ""
+        if is_stale:
+            note += " The data counts as stale" if is_ahead else " The data is stale"
+            note += ", and a forecast starts there, not now."
         yield note
     if plan.too_old:
         ages = ", ".join(f"{name} ({_roughly(age)})" for name, age in plan.too_old.items())

@@ -50,12 +50,12 @@ def with_kept_fit(trial: OutlookTrial, store: Store) -> OutlookTrial:
 def _continued(trial: OutlookTrial, end: int, kept: Stored, patience: int) -> OutlookTrial | None:
     """The trial on the kept readings and the new ones, if the file has only moved on since.
 
-    It has not if old readings were added, corrected or cut away.
+    It has not if old readings were added, corrected or cut away. Past `patience` a fit is due.
     """
     series, readings = trial.series, kept.arrays["readings"]
     dropped = len(readings) - end
-    has_moved_on = len(series) - end > kept.record["later_steps"]
-    if not 0 <= dropped <= (patience if has_moved_on else 0):
+    new_steps = len(series) - end - kept.record["later_steps"]
+    if new_steps > patience or not 0 <= dropped <= (patience if new_steps > 0 else 0):
         return None
     # At a new start the first step may be short of readings, and so may the first windows.
     unsure = max([1, *(extreme.steps for extreme in trial.extremes)]) if dropped else 0

@@ -9,7 +9,7 @@ import numpy as np
 
 from wqbench.reports import prose, tables
 from wqbench.reports.answer.choices import Choice, fails_in_storms, is_unforeseen
-from wqbench.reports.answer.targets import more_or_less, untested
+from wqbench.reports.answer.targets import SAME, more_or_less
 from wqbench.reports.prose import MOST_NAMED, some_of
 from wqbench.reports.tables import percent
 from wqbench.results.best import candidates
@@ -51,11 +51,11 @@ def _gain(results: RunResults, chosen: Sequence[Choice]) -> str:
     changes = sorted(filter(np.isfinite, (c.error_change for c in chosen)), reverse=True)
     if not changes or all(choice.model == results.record["reference"] for choice in chosen):
         return ""
-    ends = dict.fromkeys(map(more_or_less, (changes[0], changes[-1])))
-    return (
-        "Against repeating the last reading, the best model's typical error is "
-        f"{'from ' * (len(ends) > 1)}{' to '.join(ends)}."
-    )
+    least, most = more_or_less(changes[0]), more_or_less(changes[-1])
+    span = most if least == most else f"from {least} to {most}"
+    if least != most and SAME in (least, most):
+        span = f"up to {most if least == SAME else least}"
+    return f"Against repeating the last reading, the best model's typical error is {span}."
 
 
 def _doubts(results: RunResults, chosen: Sequence[Choice]) -> list[str]:
@@ -66,10 +66,10 @@ def _doubts(results: RunResults, chosen: Sequence[Choice]) -> list[str]:
     def say(sentence: str, applies: Callable[[Choice], bool]) -> str:
         own = list(filter(applies, chosen))
         everywhere = len(own) == len(chosen) > 1
-        return sentence.format("all cases" if everywhere else _where(results, own)) if own else ""
+        return sentence.format("any case" if everywhere else _where(results, own)) if own else ""
 
     found = [
-        say(untested(results) + " for {}, so a lead may be chance.", lambda c: not c.tested),
+        say("No test could be made for {}, so a lead may be chance.", lambda c: not c.tested),
         say(
             "No model is shown to beat the last reading for {}.",
             lambda c: c.tested and reference in (*c.close, *c.unproven),

@@ -15,8 +15,8 @@ from wqbench.results.results import RunResults
 
 TOO_MANY_MISSES = 3
 """A range is called too narrow where readings fall outside it this many times too often."""
-SAME_ERROR = 0.005
-"""A difference that rounds to 0%."""
+SAME_ERROR, SAME = 0.005, "the same"
+"""A difference that rounds to 0%, and what it is called."""
 
 
 class TargetAnswer(NamedTuple):
@@ -93,7 +93,7 @@ def _row(results: RunResults, choice: Choice, unit: str | None) -> dict[str, str
 
 def more_or_less(change: float) -> str:
     if abs(change) < SAME_ERROR:
-        return "the same"
+        return SAME
     return f"{abs(change):.0%} {'lower' if change < 0 else 'higher'}"
 
 
@@ -101,22 +101,20 @@ def _how_sure(results: RunResults, choice: Choice) -> str:
     reference = results.record["reference"]
     if len(candidates(results)) == 1:
         return "No other model was ranked."
-    found = []
+    found, close = [], choice.close
     if choice.model == reference:
         found.append("Nothing beats the last reading.")
     elif not choice.tested:
-        found.append(f"{untested(results)}, so its lead may be chance.")
+        why = "Too few stations for a test" if results.across_stations else "Not tested"
+        found.append(f"{why}, so its lead may be chance.")
     elif reference in (*choice.close, *choice.unproven):
         found.append("Not shown to beat the last reading.")
-    if choice.close:
-        found.append(f"Too close to call with {some_of(choice.close, most=2)}.")
+        close = [model for model in close if model != reference]
+    if close:
+        found.append(f"Too close to call with {some_of(close, most=2)}.")
     if choice.unproven and not found:
         found.append(f"Its lead over {some_of(choice.unproven, most=2)} is not confirmed.")
     return " ".join(found) or "Clearly the best."
-
-
-def untested(results: RunResults) -> str:
-    return "Too few stations for a test" if results.across_stations else "Not tested"
 
 
 def _range_remark(results: RunResults, choice: Choice) -> str:

@@ -14,8 +14,8 @@ STALE_AFTER = pd.Timedelta(hours=6)
 """Longer than telemetry takes to deliver a reading, and a quarter of the usual day ahead."""
 STALE_AFTER_STEPS = 2
 """On a coarse grid the next reading is not due for a step, and may then take one to arrive."""
-ZONES_APART = pd.Timedelta(hours=26)
-"""The most by which the clocks of two time zones differ."""
+CLOCK_SLACK = pd.Timedelta(hours=1)
+"""A logger may keep summer time all year."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,12 @@ class Present:
         return min(stamp, last_row)
 
     def age(self, series: Series, step: int) -> pd.Timedelta:
-        """A date further ahead than any zone explains is wrong, and must not pass for fresh."""
+        """A reading from the future is as old as it is early, or a logger could stop unnoticed."""
         age = self.now - self.read_at(series, step)
-        return -age if -age > ZONES_APART + series.step else age
+        return -age if self.is_ahead(series, step) else age
+
+    def is_ahead(self, series: Series, step: int) -> bool:
+        return self.read_at(series, step) > self.now + series.step + CLOCK_SLACK
 
     def is_stale(self, series: Series) -> bool:
         """Whether the series' last step is too old to be taken for the present."""
