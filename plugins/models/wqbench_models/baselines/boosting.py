@@ -33,6 +33,7 @@ class Boosting(Forecaster):
     rate: Annotated[float, Field(gt=0, le=1)] = 0.2
 
     cost = 2.5
+    shared_by_copies = ("boosters",)  # predicting leaves them as they are, and copies are slow
 
     def fit(self, past: Past) -> None:
         self._prepare(past)
