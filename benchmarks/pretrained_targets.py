@@ -8,6 +8,7 @@
 Each option is a board or the folder of a run on several stations, or `COMMIT:BOARD` for a board as
 it was committed. "Before" is gh-mdn-plus as it was before gh-mdn-pretrained was built. Ratios are
 of CRPS: geometric means over targets and horizons, then over a group's stations, then over groups.
+Times compare only if both were taken on one machine. An empty --sampled leaves Chronos-2 out.
 """
 
 import argparse
@@ -47,10 +48,21 @@ def rows_of(rows: pd.DataFrame, model: str, place: str) -> pd.DataFrame:
     return rows[names == model]
 
 
-def scores(place: str, model: str, metric: str = "crps") -> pd.Series:
+def scores(place: str, model: str, metric: str = "crps") -> pd.DataFrame:
+    """The `value` at each station, target and horizon, and the number `n` of forecasts behind it."""
     rows = rows_of(table(place, "scores.csv"), model, place)
     rows = rows[(rows["metric"] == metric) & (rows["fold"] == "all")]
-    return rows.set_index(["dataset", "target", "horizon"])["value"].dropna()
+    return rows.set_index(["dataset", "target", "horizon"])[["value", "n"]].dropna()
+
+
+def crps_ratios(ours: pd.DataFrame, theirs: pd.DataFrame, some_stations: bool = False) -> pd.Series:
+    """It stops unless both answered the same questions, as a failed station would flatter a mean."""
+    if some_stations:
+        theirs = theirs.loc[ours.index.unique("dataset")]
+    counts, their_counts = ours["n"].align(theirs["n"])
+    if len(unlike := counts[counts != their_counts].index.unique("dataset")):
+        raise SystemExit(f"The two were scored on different forecasts at {', '.join(unlike)}.")
+    return ours["value"] / theirs["value"]
 
 
 def seconds(place: str, model: str) -> pd.Series:
@@ -61,7 +73,7 @@ def seconds(place: str, model: str) -> pd.Series:
 
 
 def by_station(ratios: pd.Series) -> pd.Series:
-    return np.exp(np.log(ratios.dropna()).groupby("dataset").mean())
+    return np.exp(np.log(ratios).groupby("dataset").mean())
 
 
 def overall(ratios: pd.Series) -> float:
@@ -78,7 +90,7 @@ def figures(places: dict[str, str | None], model: str):
     """Each measure with its value and its upper limit, if it has one."""
     suite, sampled, known = places["suite"], places["sampled"], places["known"]
     for name, limit in (("suite", 0.975), ("cold-start", 0.92)):
-        ratios = scores(places[name], model) / scores(places[f"{name}-before"], BEFORE)
+        ratios = crps_ratios(scores(places[name], model), scores(places[f"{name}-before"], BEFORE))
         yield f"{name}: over before", overall(ratios), limit
         for horizon, part in ratios.groupby("horizon"):
             yield f"{name}: over before at {horizon} h", overall(part), None
@@ -87,7 +99,7 @@ def figures(places: dict[str, str | None], model: str):
 
     before = seconds(places["suite-before"], BEFORE)
     yield "suite: time over before", time_ratio(seconds(suite, model), before), 1
-    coverage = scores(suite, model, "picp_calibrated")
+    coverage = scores(suite, model, "picp_calibrated")["value"]
     yield (
         "suite: share of coverages outside 94 to 96%",
         1 - coverage.between(0.94, 0.96).mean(),
@@ -95,7 +107,7 @@ def figures(places: dict[str, str | None], model: str):
     )
 
     if sampled:
-        ratios = scores(sampled, model) / scores(sampled, CHRONOS)
+        ratios = crps_ratios(scores(sampled, model), scores(sampled, CHRONOS))
         yield f"sampled: over {CHRONOS}", overall(ratios), 0.9
         for horizon, part in ratios.groupby("horizon"):
             yield f"sampled: over {CHRONOS} at {horizon} h", overall(part), 1
@@ -103,7 +115,8 @@ def figures(places: dict[str, str | None], model: str):
         yield f"sampled: time over {CHRONOS}", time_ratio(*times), 0.01
 
     if known:
-        ratios = (scores(known, model) / scores(suite, model)).loc[:, "temperature", 24].dropna()
+        ratios = crps_ratios(scores(known, model), scores(suite, model), some_stations=True)
+        ratios = ratios.loc[:, "temperature", 24]
         yield "known ahead: temperature at 24 h, over not known", overall(ratios), 0.8
         for station, ratio in ratios.items():
             yield f"known ahead: {station}", ratio, None

@@ -1,4 +1,4 @@
-"""What the baselines and gh-mdn-plus must all do, whatever the data."""
+"""What the baselines, gh-mdn-plus and gh-mdn-pretrained must all do, whatever the data."""
 
 from dataclasses import replace
 from pkgutil import resolve_name
@@ -13,9 +13,10 @@ import wqbench
 from networks import fitted, past_of
 from toys import river, series
 from wqbench import Series
-from wqbench_models import baselines, gh_mdn_plus
+from wqbench_models import baselines, gh_mdn_plus, gh_mdn_pretrained
 
-KINDS = {spec.name: resolve_name(spec.path) for spec in [*baselines.SPECS, gh_mdn_plus.SPECS[0]]}
+SPECS = [*baselines.SPECS, gh_mdn_plus.SPECS[0], *gh_mdn_pretrained.SPECS]
+KINDS = {spec.name: resolve_name(spec.path) for spec in SPECS}
 every_model = pytest.mark.parametrize("name", KINDS)
 
 
@@ -37,7 +38,7 @@ def test_a_forecast_depends_on_neither_later_readings_nor_other_origins(trained,
     np.testing.assert_allclose(alone.values[0], together.values[origin - 299], 1e-6)
 
 
-@pytest.mark.parametrize("name", ["ar-garch", "xgboost", "gh-mdn-plus"])
+@pytest.mark.parametrize("name", ["ar-garch", "xgboost", "gh-mdn-plus", "gh-mdn-pretrained"])
 def test_a_restored_fit_forecasts_the_same(trained, name):
     data, past, models = trained
     restored, origins = replace(models[name]), np.arange(400, 410)
@@ -73,8 +74,10 @@ def test_gaps_stuck_sensors_and_spikes_leave_forecasts_near_the_readings(name, s
     data = Series.from_frame(frame.set_axis(times), step=step)
     targets = ("turbidity", "stuck", "late", "lone", "sparse")
     torch.manual_seed(0)
-    model = fitted(KINDS[name](), past_of(data.head(100), targets, (1, 24), effort=0.5))
-    forecast = model.predict(data, np.arange(99, 220))
+    model, past = KINDS[name](), past_of(data.head(100), targets, (1, 24), effort=0.5)
+    if reason := model.declines(past):
+        pytest.skip(reason)
+    forecast = fitted(model, past).predict(data, np.arange(99, 220))
 
     before_the_spike = forecast.median[: 190 - 99]
     np.testing.assert_allclose(before_the_spike[..., 1], 7, atol=0.05)

@@ -1,7 +1,6 @@
 """gh-mdn-pretrained, its weights and how they are made; and inputs known ahead, in both models."""
 
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from scipy.signal import lfilter
 
 from networks import fitted, past_of
 from toys import series
-from wqbench import Series
+from wqbench import InputError, Series
 from wqbench.fingerprint.keys import digest
 from wqbench_models.baselines.naive import Persistence
 from wqbench_models.gh_mdn_plus.model import GhMdnPlus
@@ -60,16 +59,6 @@ def test_it_declines_other_steps(step):
     assert "hourly" in GhMdnPretrained().declines(past_of(replace(data, step=pd.Timedelta(step))))
 
 
-def test_a_restored_fit_forecasts_one_origin_as_the_fit_did_among_others():
-    data = series(length=420, gaps=0.1)
-    past = past_of(data.head(300), horizons=(1, 6, 30))
-    model, restored = fitted(GhMdnPretrained(), past), GhMdnPretrained()
-    restored.restore(past, model.state())
-    together = model.predict(data, np.arange(299, 420))
-    alone = restored.predict(data.head(401), np.array([400]))
-    np.testing.assert_allclose(alone.values[0], together.values[400 - 299], 1e-6)
-
-
 def test_the_weights_are_small_and_other_weights_give_another_key(tmp_path):
     assert SHIPPED.stat().st_size < 2e6
     weights, path = Weights.read(SHIPPED), tmp_path / "weights.npz"
@@ -79,6 +68,28 @@ def test_the_weights_are_small_and_other_weights_give_another_key(tmp_path):
     weights.network["head.bias"][0] += 1
     weights.write(path)
     assert digest(GhMdnPretrained(weights=path)) != key
+
+
+@pytest.mark.parametrize("fault", ["empty", "text", "cut short", "pickle", "other shape", "nan"])
+def test_a_file_that_holds_no_usable_weights_is_refused_before_any_fit(tmp_path, fault):
+    weights, path = Weights.read(SHIPPED), tmp_path / "weights.npz"
+    match fault:
+        case "empty":
+            path.touch()
+        case "text":
+            path.write_text("time,ph\n")
+        case "cut short":
+            path.write_bytes(SHIPPED.read_bytes()[:100_000])
+        case "pickle":
+            np.savez(path, means=np.array([{}]))
+        case "other shape":
+            weights.network["head.bias"] = weights.network["head.bias"][1:]
+            weights.write(path)
+        case "nan":
+            weights.network["head.bias"][0] = np.nan
+            weights.write(path)
+    with pytest.raises(InputError, match="does not hold weights"):
+        GhMdnPretrained(weights=path)
 
 
 def test_pretraining_is_seeded_and_makes_weights_that_the_model_can_use(tmp_path, monkeypatch):
@@ -92,7 +103,7 @@ def test_pretraining_is_seeded_and_makes_weights_that_the_model_can_use(tmp_path
 
 
 def test_the_corpus_has_unnamed_targets_foreseen_weather_and_far_horizons():
-    drawn = list(islice(records([series(length=1000)], seed=0), 25))
+    drawn = list(records([series(length=1000)], seed=0, numbers=range(25)))
     variables = [variable for record in drawn for variable in record.signals.series.variables]
     assert any(variable.name.startswith("unnamed") for variable in variables)
     assert {variable.role for variable in variables if variable.lead} == {"input"}

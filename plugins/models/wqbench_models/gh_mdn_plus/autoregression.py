@@ -38,16 +38,21 @@ class Design(NamedTuple):
     def of(cls, groups: regressors.Groups, target: Signals, trim_at: float = TRIM_AT) -> Self:
         """Each term's spikes are cut off, so that a spike is not extrapolated."""
         pairs = [(penalty, term) for penalty, group in groups for term in group]
-        terms = np.reshape([term for _, term in pairs], (-1, len(target.series)))
-        terms /= target.volatility
-        # The last part lets a term that has always been zero begin to move.
-        limit = fading_mean(np.abs(terms.T), TRIM_HALF_LIFE).T * trim_at + 1e-3
-        return cls(terms.clip(-limit, limit).T, np.array([penalty for penalty, _ in pairs]))
+        # This array is large, so it has single precision and is changed in place.
+        terms = np.array([term for _, term in pairs], np.float32).reshape(-1, len(target.series)).T
+        terms /= target.volatility.astype(np.float32)[:, None]
+        sizes = np.abs(terms)
+        limit = fading_mean(sizes, TRIM_HALF_LIFE)
+        limit *= trim_at
+        limit += 1e-3  # lets a term that has always been zero begin to move
+        np.copysign(np.minimum(sizes, limit, out=limit), terms, out=terms)
+        return cls(terms, np.array([penalty for penalty, _ in pairs]))
 
     def beside(self, other: "Design") -> "Design":
-        if not len(other.penalties):
-            return self
-        return Design(*(np.hstack(both) for both in zip(self, other, strict=True)))
+        """In double precision and row by row, as the regression reads it."""
+        penalties = np.append(self.penalties, other.penalties)
+        terms = np.empty((len(self.terms), len(penalties)))
+        return Design(np.concatenate([self.terms, other.terms], axis=1, out=terms), penalties)
 
 
 class LinearForecast(NamedTuple):
@@ -89,27 +94,28 @@ class Autoregression:
         """Of `changes` (step, horizon). With a prior, the regressions learn what it misses."""
         target, refits, known = signals.of_variable(column), _refits(signals), known_inputs(signals)
         own = Design.of(regressors.own_terms(target, analogs), target)
-        if self.prior:
-            start = own.terms @ self.prior.slopes(signals.series.names[column], horizons)
-            own = own._replace(penalties=0 * own.penalties)  # its precision takes their place
-        else:
-            start = np.zeros_like(changes)
         common = own.beside(Design.of(regressors.terms_of_others(signals, column), target))
-        common = common._replace(terms=np.ascontiguousarray(common.terms))  # rows are read whole
+        own_count, start = len(own.penalties), np.zeros_like(changes)
+        if self.prior:
+            slopes = self.prior.slopes(signals.series.names[column], horizons)
+            start = common.terms[:, :own_count] @ slopes
+            common.penalties[:own_count] = 0  # its precision takes their place
         goals = goals_of(target, changes) - start
 
         forecasts, from_others, bands = [], [], np.digitize(horizons, BAND_STARTS)
         for band in np.unique(bands):
             band_horizons = horizons[bands == band]
             foreseen = regressors.terms_known_ahead(known, band_horizons)
-            terms, penalties = common.beside(Design.of(foreseen, target, TRIM_KNOWN_AT))
+            terms, penalties = (
+                common.beside(Design.of(foreseen, target, TRIM_KNOWN_AT)) if known else common
+            )
             regression = self.regressions.setdefault(
                 f"{column}/{band}", OnlineRidge.blank(penalties, band_horizons)
             )
             precision = self.prior.precision(band_horizons) if self.prior else NO_PRIOR
             regression.learn(terms, goals[:, bands == band], band_horizons[-1], refits, precision)
             forecasts.append(regression.forecasts(terms, refits))
-            from_others.append(regression.forecasts(terms, refits, len(own.penalties)).mean(axis=0))
+            from_others.append(regression.forecasts(terms, refits, own_count).mean(axis=0))
 
         volatility = target.volatility[:, None]
         short, long = (np.concatenate(forecasts, axis=-1) + start) * volatility

@@ -1,5 +1,7 @@
 """Filters along the first axis. Row t of a result never depends on a later row."""
 
+from functools import cache
+
 import numpy as np
 from scipy.ndimage import median_filter
 from scipy.signal import lfilter
@@ -11,11 +13,16 @@ def fading_mean(values: Floats, half_life: float) -> Floats:
     """The exponentially weighted mean of values without gaps."""
     kept = 0.5 ** (1 / half_life)
     numerator, denominator = (np.array(part, values.dtype) for part in ([1 - kept], [1, -kept]))
-    means = lfilter(numerator, denominator, values, axis=0)
-    # The first steps' weights do not yet sum to 1. After 54 half-lives a double cannot tell.
-    start = means[: int(54 * half_life)].T
-    start /= 1 - kept ** np.arange(1, start.shape[-1] + 1)
-    return means
+    means = lfilter(numerator, denominator, values.T)  # so that each column lies together
+    totals = _first_total_weights(half_life, values.dtype)[: len(values)]
+    means[..., : len(totals)] /= totals
+    return means.T
+
+
+@cache
+def _first_total_weights(half_life: float, dtype: np.dtype) -> Floats:
+    """The first steps' weights do not yet sum to 1. After 54 half-lives a double cannot tell."""
+    return (1 - 0.5 ** (np.arange(1, 54 * half_life) / half_life)).astype(dtype)
 
 
 def recent(values: Floats, half_life: float) -> Floats:

@@ -19,7 +19,8 @@ SPIKE = 5  # times the usual miss: a larger one counts as that, in setting the u
 
 NO_PRIOR = np.zeros((0, 0))
 
-SHORTEST_BLOCK, FORECASTING_BLOCK, TRAINING_BLOCK = 24, 72, 336  # steps between refits
+SHORTEST_BLOCK, YOUNG_BLOCK, MATURE_BLOCK, TRAINING_BLOCK = 24, 72, 168, 672  # steps between refits
+MATURE_STEPS = 4000  # from here on, a few days more hardly move the slopes
 STEPS_SEEN_PER_BLOCK_STEP = 8  # so a block adds an eighth to what is known
 
 
@@ -27,8 +28,10 @@ def refit_times(steps: int, training_steps: int) -> list[int]:
     """The blocks between refits: short at first, long within the training span to save time."""
     times = [0]
     while (last := times[-1]) < steps:
-        longest = TRAINING_BLOCK if last + TRAINING_BLOCK < training_steps else FORECASTING_BLOCK
-        times.append(last + min(max(SHORTEST_BLOCK, last // STEPS_SEEN_PER_BLOCK_STEP), longest))
+        block = min(max(SHORTEST_BLOCK, last // STEPS_SEEN_PER_BLOCK_STEP), TRAINING_BLOCK)
+        if last + block >= training_steps:
+            block = min(block, YOUNG_BLOCK if last < MATURE_STEPS else MATURE_BLOCK)
+        times.append(last + block)
     return times
 
 

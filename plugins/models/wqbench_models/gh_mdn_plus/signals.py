@@ -102,7 +102,7 @@ class Signals:
         single = copy(self)
         for name, values in vars(self).items():
             if isinstance(values, np.ndarray):
-                setattr(single, name, values[:, column])
+                setattr(single, name, np.ascontiguousarray(values[:, column]))
         return single
 
     def companions(self, column: int) -> list[int]:

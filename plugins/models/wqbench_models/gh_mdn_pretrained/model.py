@@ -13,7 +13,7 @@ from wqbench_models.gh_mdn_plus.batches import Batches
 from wqbench_models.gh_mdn_plus.forecaster import GatedForecaster
 from wqbench_models.gh_mdn_plus.network import Batch, GatedMixture
 from wqbench_models.gh_mdn_plus.prior import SlopePrior
-from wqbench_models.gh_mdn_pretrained.weights import LAYOUT, SHIPPED, Weights
+from wqbench_models.gh_mdn_pretrained.weights import LAYOUT, SHIPPED, Weights, require_weights
 from wqbench_models.neural.state import load_weights
 from wqbench_models.neural.training import OneCycle, negative_elbo, train
 
@@ -38,6 +38,8 @@ class GhMdnPretrained(GatedForecaster):
     trained_on = ("stations-dev",)
 
     def __post_init__(self) -> None:
+        if self.weights:
+            require_weights(self._file)
         # Attributes are part of the cache key, so other weights give other fits.
         self.weights_hash = hashlib.sha256(self._file.read_bytes()).hexdigest()
 

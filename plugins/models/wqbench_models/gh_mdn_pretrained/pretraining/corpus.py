@@ -1,8 +1,7 @@
 """Records to learn from: stretches of real stations, some of them altered, and synthetic rivers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -24,20 +23,22 @@ DROPPED_SHARE = 0.2  # of the other variables
 FORESEEN_SHARE = 0.4  # of the records with weather
 WEATHER = ("air_temperature", "radiation", "rainfall")
 STALENESS = 24
+FIRST_ORIGIN = 36  # so that three days of readings are within what the network has seen
+ORIGIN_SHARE = 0.35  # neighbouring origins are much alike
 
 
 class Record(NamedTuple):
-    """`columns` are the targets among the signals' variables."""
+    """`origins` are those to learn from, for each target's column among the signals' variables."""
 
     signals: Signals
-    columns: list[int]
+    origins: dict[int, Ints]
     horizons: Ints
 
 
-def records(stations: Sequence[Series], seed: int) -> Iterator[Record]:
-    """Without end. Each has a generator of its own, so a change to one leaves the others alone."""
+def records(stations: Sequence[Series], seed: int, numbers: Iterable[int]) -> Iterator[Record]:
+    """Each has a generator of its own, so a change to one leaves the others alone."""
     frames = [station.for_models().to_frame().reset_index(drop=True) for station in stations]
-    for number in count():
+    for number in numbers:
         rng = np.random.default_rng([seed, number])
         steps = YOUNG_STEPS if rng.random() < YOUNG_SHARE else MATURE_STEPS
         match rng.choice(list(SOURCES), p=list(SOURCES.values())):
@@ -106,7 +107,13 @@ def _record(frame: pd.DataFrame, rng: Generator) -> Record | None:
     series = Screen.of(series.head(trained)).apply(series)
     # Within a training span the regressions are refitted less often, which saves time.
     units = Units.of(series.head(trained))._replace(training_steps=len(series))
-    return Record(Signals(series, units, 0), columns, _horizons(rng))
+    signals, horizons = Signals(series, units, 0), _horizons(rng)
+    return Record(signals, {n: _origins(signals, n, rng) for n in columns}, horizons)
+
+
+def _origins(signals: Signals, column: int, rng: Generator) -> Ints:
+    scored = np.flatnonzero(signals.age[:, column] < STALENESS)[FIRST_ORIGIN:]
+    return scored[rng.random(len(scored)) < ORIGIN_SHARE]
 
 
 def _horizons(rng: Generator) -> Ints:

@@ -62,10 +62,10 @@ def learn_prior(records: Iterable[Record]) -> SlopePrior:
 def _windows(record: Record) -> Iterator[Window]:
     signals = record.signals
     starts = range(FIRST_ROW, len(signals.series) - WINDOW, WINDOW)[-WINDOWS_PER_TARGET:]
-    for column in record.columns:
+    for column in record.origins:
         target = signals.of_variable(column)
         family = FAMILIES.get(signals.series.names[column], 0)
-        terms = Design.of(own_terms(target, Analogs(target)), target).terms
+        terms = Design.of(own_terms(target, Analogs(target)), target).terms.astype(float)
         goals = goals_of(target, signals.changes_ahead(column, HORIZONS, STALENESS))
         for start in starts:
             rows = start + np.flatnonzero(np.isfinite(goals[start : start + WINDOW]).all(axis=1))
