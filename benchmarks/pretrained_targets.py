@@ -49,14 +49,14 @@ def rows_of(rows: pd.DataFrame, model: str, place: str) -> pd.DataFrame:
 
 
 def scores(place: str, model: str, metric: str = "crps") -> pd.DataFrame:
-    """The `value` at each station, target and horizon, and the number `n` of forecasts behind it."""
+    """The `value` at each station, target and horizon, and the number `n` of its forecasts."""
     rows = rows_of(table(place, "scores.csv"), model, place)
     rows = rows[(rows["metric"] == metric) & (rows["fold"] == "all")]
     return rows.set_index(["dataset", "target", "horizon"])[["value", "n"]].dropna()
 
 
 def crps_ratios(ours: pd.DataFrame, theirs: pd.DataFrame, some_stations: bool = False) -> pd.Series:
-    """It stops unless both answered the same questions, as a failed station would flatter a mean."""
+    """It stops unless both made the same forecasts, as a failed station would flatter a mean."""
     if some_stations:
         theirs = theirs.loc[ours.index.unique("dataset")]
     counts, their_counts = ours["n"].align(theirs["n"])

@@ -32,6 +32,16 @@ def rows_of(batch: Batch, rows: torch.Tensor) -> Batch:
     return {name: values.index_select(0, rows) for name, values in batch.items()}
 
 
+def oriented(batch: Batch, orientation: torch.Tensor) -> Batch:
+    """With the origins whose `orientation` is -1 turned upside down."""
+    signed = {
+        name: values * orientation.view(-1, *[1] * (values.ndim - 1))
+        for name, values in batch.items()
+        if name.endswith("_signed")
+    }
+    return batch | signed | {"orientation": orientation}
+
+
 def labelled(examples: NetworkExamples, horizons: Ints, picks: Ints, device: str) -> Batch:
     """The inputs, each cell's label and importance, and how often each origin comes up a pass."""
     importance = _importance(examples, picks)
@@ -59,12 +69,8 @@ class Batches:
         shuffled = self.rows[torch.randperm(len(self.rows))[:in_full_batches]]
         for rows in shuffled.split(self.size):
             batch = rows_of(self.all, rows)
-            orientation = batch["orientation"]
-            orientation.masked_fill_(torch.rand_like(orientation) < MIRRORED_SHARE, -1)
-            for name, values in batch.items():
-                if name.endswith("_signed"):
-                    values *= orientation.view(-1, *[1] * (values.ndim - 1))
-            yield batch
+            mirrored = torch.rand_like(batch["orientation"]) < MIRRORED_SHARE
+            yield oriented(batch, batch["orientation"].masked_fill(mirrored, -1))
 
 
 def _importance(examples: NetworkExamples, picks: Ints) -> Floats:

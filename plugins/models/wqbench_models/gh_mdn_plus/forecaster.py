@@ -9,7 +9,7 @@ import torch
 from wqbench import Arrays, Floats, Forecast, Forecaster, Ints, Past, QuantileForecast, Series
 from wqbench_models.gh_mdn_plus.autoregression import Autoregression
 from wqbench_models.gh_mdn_plus.baseline import Baseline
-from wqbench_models.gh_mdn_plus.batches import Batches, labelled, rows_of, tensors
+from wqbench_models.gh_mdn_plus.batches import Batches, labelled, oriented, rows_of, tensors
 from wqbench_models.gh_mdn_plus.examples import NetworkExamples, examples_at
 from wqbench_models.gh_mdn_plus.network import Batch, GatedMixture
 from wqbench_models.gh_mdn_plus.prior import SlopePrior
@@ -61,7 +61,11 @@ class GatedForecaster(Forecaster):
         picks = np.tile(np.arange(len(self.horizons)), (len(origins), 1))
         # The regressions go on learning, on a copy, so that one call does not change the next.
         examples = self.examples(history, origins, picks, deepcopy(self.regressions))
-        errors, gate, multiplier = self._run(tensors(examples, self.horizons, picks, self.device))
+        inputs = tensors(examples, self.horizons, picks, self.device)
+        errors, gate, multiplier = self._run(inputs)
+        # The network learned upside down too, which gives a second opinion for little.
+        mirrored, _, _ = self._run(oriented(inputs, -inputs["orientation"]))
+        errors = (errors - mirrored[..., ::-1]) / 2
         values = examples.scale[..., None] * errors
         values += examples.base[..., None]
         readings = as_readings(values, history.select(self.targets), origins)

@@ -10,7 +10,7 @@ from pydantic import FilePath, NonNegativeInt, PositiveFloat
 
 from wqbench import Ints, Past
 from wqbench_models.gh_mdn_plus.batches import Batches
-from wqbench_models.gh_mdn_plus.forecaster import GatedForecaster
+from wqbench_models.gh_mdn_plus.forecaster import BATCH_SIZE, GatedForecaster
 from wqbench_models.gh_mdn_plus.network import Batch, GatedMixture
 from wqbench_models.gh_mdn_plus.prior import SlopePrior
 from wqbench_models.gh_mdn_pretrained.weights import LAYOUT, SHIPPED, Weights, require_weights
@@ -18,8 +18,7 @@ from wqbench_models.neural.state import load_weights
 from wqbench_models.neural.training import OneCycle, negative_elbo, train
 
 STEP = pd.Timedelta(hours=1)
-MOST_ORIGINS = 5000
-STATION_RATE_FACTOR = 3  # the station's own layers start from nothing, so they learn faster
+STATION_RATE_FACTOR = 15  # the station's own layers start from nothing, so they learn faster
 
 
 @dataclass
@@ -29,8 +28,8 @@ class GhMdnPretrained(GatedForecaster):
     `weights` is a file from benchmarks/pretrain.py, to use instead of the one that is shipped.
     """
 
-    max_steps: NonNegativeInt = 40
-    rate: PositiveFloat = 0.0005
+    max_steps: NonNegativeInt = 16
+    rate: PositiveFloat = 0.0002
     weights: FilePath | None = None
 
     cost = 1.0
@@ -57,7 +56,9 @@ class GhMdnPretrained(GatedForecaster):
         return network
 
     def training_origins(self, steps: int) -> Ints:
-        return np.linspace(0, steps - 1, min(steps, MOST_ORIGINS)).astype(int)
+        """Enough for one pass. Evenly spaced ones could all fall on a few hours of the day."""
+        drawn = np.random.default_rng(0).permutation(steps)[: self.max_steps * BATCH_SIZE]
+        return np.union1d(0, drawn)
 
     def train_network(self, batches: Batches, effort: float) -> None:
         schedule = OneCycle(self.rate, min(len(batches.rows) // batches.size, self.max_steps))

@@ -24,7 +24,7 @@ class Weights(NamedTuple):
 
     def write(self, path: Path) -> None:
         with path.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, **self.prior._asdict(), **self.network)
+            np.savez(file, allow_pickle=False, **self.prior._asdict(), **self.network)
 
 
 def require_weights(path: Path) -> None:
