@@ -145,10 +145,12 @@ def test_a_figure_is_saved_as_it_is_shown_and_closed_tables_are_printed(browser,
     events, storm = "#models figure:nth-child(2)", "#models figure:nth-child(3)"
     assert texts(browser, f"{storm} h4") == ["turbidity", "ph"]
 
-    # After the spike of 500, the intervals reach far beyond the readings.
-    first = results.details["event_forecasts"].query("target == 'turbidity' and event == 1")
-    highest = first.query("model == 'Gated' and horizon == 1")["upper"].max()
-    note = f"cut off: up to {float(f'{highest:.3g}'):,.0f}"
+    # The readings of the second event barely move, so the intervals reach far beyond them.
+    Select(browser.find_elements(CSS, f"{events} select")[-2]).select_by_index(1)
+    settle(browser)
+    second = results.details["event_forecasts"].query("target == 'turbidity' and event == 2")
+    lowest = second.query("model == 'Gated' and horizon == 1")["lower"].min()
+    note = f"cut off: down to {lowest:.3g}"
     for kind in ("svg", "png"):
         browser.find_element(CSS, f"{events} .save [value={kind}]").click()
         saved = tmp_path / f"event.{kind}"
