@@ -48,7 +48,7 @@ class Span(NamedTuple):
 
     @property
     def length(self) -> int:
-        return max(0, (self.last - self.first).days + 1)
+        return max(0, (self.last.date() - self.first.date()).days + 1)
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def _before_it_was_set(times: Times, earliest: Bools) -> Bools:
     if earliest.mean() >= 0.5:
         return np.zeros(len(times), bool)
     early, rest = times[earliest].view(np.int64), times[~earliest].view(np.int64)
-    start = pd.Timestamp(times.min()) + pd.Timedelta(hours=14)  # whatever the zone
+    start = pd.Timestamp(times.min() + np.timedelta64(14, "h"))  # whatever the zone
     from_factory = start.year in FACTORY_YEARS and start.day_of_year <= 2
     gap = rest.min() - early.max()
     if from_factory and np.ptp(early) < YEAR / 2:
