@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.signal import lfilter
 
+from wqbench_models.gh_mdn_plus.filters import fading_sum
 from wqbench_models.gh_mdn_plus.signals import Signals
 
 Phasors = NDArray[np.complex128]
@@ -35,4 +35,5 @@ def phase(wave: Phasors, target: Signals) -> Phasors:
 
 def _wave(target: Signals, period: float, half_life: float) -> Phasors:
     kept, turn = 0.5 ** (1 / half_life), np.exp(2j * np.pi / period)
-    return lfilter([1 - kept], [1, -kept * turn], target.without_spikes(target.change))
+    changes = target.without_spikes(target.change).astype(complex)
+    return fading_sum((1 - kept) * changes, kept * turn)
