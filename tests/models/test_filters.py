@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from wqbench_models.gh_mdn_plus.filters import fading_sum
+from wqbench_models.fading import fading_sum
 
 
 @pytest.mark.parametrize("shape", [(1,), (50,), (50, 3), (50, 4, 2), (50, 0)])

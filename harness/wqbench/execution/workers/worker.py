@@ -1,6 +1,7 @@
 """The program that a worker process runs: read work from a pipe, write back its result."""
 
 import faulthandler
+import gc
 import importlib
 import os
 import pickle
@@ -24,6 +25,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     faulthandler.enable(log)
+    gc.set_threshold(50_000)  # as in the command's own process
     with suppress(OSError):  # should Linux run out of memory, it then ends a worker, not the run
         Path("/proc/self/oom_score_adj").write_text("1000")
     try:

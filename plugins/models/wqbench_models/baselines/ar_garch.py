@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt
-from scipy.signal import lfilter
 
 from wqbench import Arrays, Floats, Forecast, Forecaster, Ints, Past, Series
+from wqbench_models.fading import fading_sum
 from wqbench_models.quantiles import quantiles, within_bounds
 
 RIDGE = 1.0
@@ -131,7 +131,7 @@ def _spread(shocks: Floats, garch: Floats, horizons: tuple[int, ...]) -> Floats:
     """The root of the mean variance up to each horizon, (step, horizon). Gaps stop the clock."""
     omega, alpha, beta = garch
     known = ~np.isnan(shocks)
-    variance = lfilter([1], [1, -beta], omega + alpha * np.append(0, shocks[known]) ** 2)
+    variance = fading_sum(omega + alpha * np.append(0, shocks[known]) ** 2, kept=beta)
     decay = min(alpha + beta, 1) ** np.arange(max(horizons))
     counts = np.array(horizons)
     carried, added = (np.cumsum(terms)[counts - 1] for terms in (decay, np.cumsum(decay) - decay))

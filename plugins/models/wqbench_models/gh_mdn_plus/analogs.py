@@ -3,7 +3,7 @@
 import numpy as np
 
 from wqbench import Floats, Ints
-from wqbench_models.gh_mdn_plus.filters import fading_mean
+from wqbench_models.fading import fading_mean
 from wqbench_models.gh_mdn_plus.signals import Signals
 from wqbench_models.gh_mdn_plus.waves import LUNAR_TIDE, steps_per_hour
 

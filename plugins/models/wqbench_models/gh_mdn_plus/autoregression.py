@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wqbench import Arrays, Floats, Ints
+from wqbench_models.fading import fading_mean
 from wqbench_models.gh_mdn_plus import regressors
 from wqbench_models.gh_mdn_plus.analogs import Analogs
-from wqbench_models.gh_mdn_plus.filters import fading_mean
 from wqbench_models.gh_mdn_plus.foresight import known_inputs
 from wqbench_models.gh_mdn_plus.prior import SlopePrior
 from wqbench_models.gh_mdn_plus.ridge import NO_PRIOR, OnlineRidge, refit_times

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from wqbench_models.gh_mdn_plus.filters import fading_sum
+from wqbench_models.fading import fading_sum
 from wqbench_models.gh_mdn_plus.signals import Signals
 
 Phasors = NDArray[np.complex128]

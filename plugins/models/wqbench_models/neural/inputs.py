@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wqbench import Floats, Series
+from wqbench_models.fading import fading_mean
 
 DAY = pd.Timedelta(days=1)
 LIMIT = 8.0  # on the arcsinh scale: about 1,500 typical sizes
@@ -35,7 +36,7 @@ class Scaling:
         spread = np.maximum(mean_size(series.values - centre), resolution)
         change = np.maximum(mean_size(np.diff(series.values, axis=0)), resolution / 10)
         level = series.filled(centre)
-        swing = level - trailing_mean(level, series.cycle / 2)
+        swing = level - fading_mean(level, series.cycle / 2)
         anomaly = np.maximum(mean_size(swing - usual_in_cycle(swing, series.cycle)), change / 10)
         return cls(centre, spread, change, anomaly)
 
@@ -50,13 +51,13 @@ class Scaling:
         The last five describe the daily cycle, which a network is slow to work out for itself.
         """
         level, cycle = self.last_known(series), series.cycle
-        swing = level - trailing_mean(level, cycle / 2)
+        swing = level - fading_mean(level, cycle / 2)
         change = (level - lagged(level, 1)) / self.change
         features = [
-            (level - trailing_mean(level, LONG_HALF_LIFE * cycle)) / self.spread,
+            (level - fading_mean(level, LONG_HALF_LIFE * cycle)) / self.spread,
             change,
             swing / np.sqrt(self.change * self.spread),
-            trailing_mean(np.abs(change), VOLATILITY_HALF_LIFE) - 1,
+            fading_mean(np.abs(change), VOLATILITY_HALF_LIFE) - 1,
             np.minimum(series.age(), 24) / 4,
             (swing - usual_in_cycle(swing, cycle)) / self.anomaly,
         ]
@@ -67,7 +68,7 @@ def usual_in_cycle(values: Floats, cycle: int) -> Floats:
     """The trailing mean of the values at the same point of earlier cycles."""
     whole_cycles = np.pad(values, ((0, -len(values) % cycle), (0, 0)))
     by_cycle = whole_cycles.reshape(len(whole_cycles) // cycle, -1)
-    means = trailing_mean(by_cycle, LONG_HALF_LIFE).reshape(whole_cycles.shape)
+    means = fading_mean(by_cycle, LONG_HALF_LIFE).reshape(whole_cycles.shape)
     return lagged(means[: len(values)], cycle)
 
 
@@ -79,7 +80,7 @@ def waves(values: Floats, cycle: int) -> Floats:
     phases = np.exp(2j * np.pi * np.outer(np.arange(cycle), WAVES) / cycle)
     rotation = phases[np.arange(len(values)) % cycle, None]
     parts = (values[..., None] * rotation.conj()).reshape(len(values), -1).view(float)
-    means = np.ascontiguousarray(trailing_mean(parts, WAVE_HALF_LIFE * cycle))
+    means = np.ascontiguousarray(fading_mean(parts, WAVE_HALF_LIFE * cycle))
     amplitudes = 2 * means.view(complex).reshape(*values.shape, len(WAVES))
     return (amplitudes * rotation).view(float)
 
@@ -103,10 +104,6 @@ def squash(values: Floats) -> Floats:
 def mean_size(values: Floats) -> Floats:
     """The mean absolute value along the first axis, without NaN; 0 where nothing is known."""
     return np.nansum(np.abs(values), axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
-
-
-def trailing_mean(values: Floats, half_life: float) -> Floats:
-    return pd.DataFrame(values).ewm(halflife=half_life).mean().to_numpy()
 
 
 def lagged(values: Floats, steps: int) -> Floats:
