@@ -22,7 +22,7 @@ from wqbench_models.gh_mdn_plus.filters import recent, recent_at_phase, trailing
 from wqbench_models.gh_mdn_plus.mixture import RoundedMixture
 from wqbench_models.gh_mdn_plus.model import GhMdnPlus
 from wqbench_models.gh_mdn_plus.ridge import OnlineRidge, refit_times
-from wqbench_models.gh_mdn_plus.rounding import sensor_grid
+from wqbench_models.gh_mdn_plus.rounding import as_readings, sensor_grid
 from wqbench_models.gh_mdn_plus.screening import Screen
 from wqbench_models.gh_mdn_plus.signals import Signals, Units
 
@@ -90,6 +90,15 @@ def test_the_grid_follows_a_sensor_that_drops_a_decimal_at_high_readings():
     low, high = rng.uniform(1, 9, 100).round(1), rng.uniform(10, 90, 100).round()
     grid = sensor_grid(np.concatenate([low, [np.nan], high, rng.normal(size=100)]))
     np.testing.assert_allclose(grid[[5, 99, 100, 200, 300]], [0, 0.1, 0.1, 1, 0], atol=1e-5)
+
+
+@pytest.mark.parametrize("size", [1e-8, 2e-6, 1])
+def test_quantiles_of_unrounded_readings_stay_as_they_are_in_any_unit(size):
+    readings = size * np.random.default_rng(0).normal(size=200)
+    series = Series.from_frame(pd.DataFrame({"x": readings}, pd.date_range("2024", periods=200)))
+    quantiles = size * np.linspace(-2, 2, 9).reshape(1, 1, 1, -1)
+    moved = as_readings(quantiles, series, np.array([199]))
+    np.testing.assert_allclose(moved, quantiles, atol=size / 1000)
 
 
 def test_the_regression_ignores_spikes_and_can_carry_on_where_it_stopped():

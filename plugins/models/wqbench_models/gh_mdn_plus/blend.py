@@ -17,14 +17,15 @@ RECIPES = np.array(
         [1.0, 0.0, 0.0, 0.0],
         [0.6, 0.4, 0.0, 0.0],
         [0.0, 1.0, 0.0, 0.0],
+        [0.0, 0.75, 0.25, 0.0],
         [0.55, 0.2, 0.25, 0.0],
         [0.55, 0.2, 0.0, 0.25],
         [0.2, 0.2, 0.4, 0.2],
         [0.0, 0.0, 1.0, 0.0],
     ]
 )
-PRIOR = np.array([0.3, 0.25, 0.04, 0.27, 0.05, 0.08, 0.01])
-LEARNING_RATE = 0.7  # the log weight that a recipe loses per standard error of regret
+PRIOR = np.array([0.25, 0.25, 0.1, 0.07, 0.22, 0.04, 0.06, 0.01])
+LEARNING_RATE = 1.2  # the log weight that a recipe loses per standard error of regret
 JUDGED_LEVELS = slice(2, -1, 2)  # every other level is enough to compare recipes
 
 

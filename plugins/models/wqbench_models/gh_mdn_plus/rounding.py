@@ -6,7 +6,8 @@ from wqbench import Floats, Ints, Series
 from wqbench_models.quantiles import bounded
 
 CHANGES_COMPARED = 16  # a power of two; so many seldom share a larger divisor by chance
-PRECISION = 1e-6  # the finest grid
+PRECISION = 1e-6  # a grid is a multiple of this, and coarser
+UNROUNDED = 1e-12  # stands in for a grid of 0
 LARGEST_EXACT_INTEGER = 2**53
 
 
@@ -14,7 +15,7 @@ def sensor_grid(readings: Floats) -> Floats:
     """The rounding step at each moment: the greatest common divisor of the last few changes.
 
     It follows sensors that keep fewer decimals at high values. It is 0 until enough changes have
-    been seen, and next to 0 for unrounded readings.
+    been seen, and for unrounded readings.
     """
     steps = np.flatnonzero(~np.isnan(readings))
     changes = np.abs(np.diff(readings[steps]) / PRECISION).round()
@@ -25,13 +26,13 @@ def sensor_grid(readings: Floats) -> Floats:
     for span in 2 ** np.arange(int(np.log2(CHANGES_COMPARED))):
         divisors = np.gcd(divisors[span:], divisors[:-span])
     seen = np.searchsorted(moments[CHANGES_COMPARED - 1 :], np.arange(len(readings)), side="right")
-    return np.append(0, divisors * PRECISION)[seen]
+    return np.append(0, np.where(divisors > 1, divisors * PRECISION, 0))[seen]
 
 
 def as_readings(quantiles: Floats, targets: Series, origins: Ints) -> Floats:
     """Quantiles (origin, horizon, target, level) moved to values that the sensors can report."""
     grid = np.stack([sensor_grid(column)[origins] for column in targets.values.T], axis=-1)
-    grid = np.maximum(grid, PRECISION)[:, None, :, None]
+    grid = np.maximum(grid, UNROUNDED)[:, None, :, None]
     last = targets.filled(0.0)[origins][:, None, :, None]
     moves = quantiles - last  # a large array, so it is changed in place from here on
     moves /= grid
