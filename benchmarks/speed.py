@@ -127,13 +127,6 @@ def potability(bench: Bench) -> Figures:
     return bench.run("--dataset", "potability")
 
 
-def recipes(bench: Bench) -> Figures:
-    """One fit of each recipe. training_speed.py compares them more closely."""
-    one_fit = ["--targets", "turbidity", "--horizons", "1", "--only-fold", "2", "--jobs", "1"]
-    bench.run("--models", "gh-mdn,gh-mdn[recipe=paper]", "--dataset", "synthetic-paper", *one_fit)
-    return bench.costs()
-
-
 def forecast(bench: Bench) -> Figures:
     """A file that has grown by an hour since its fit. Commit 31dfb81 needs the fixed date for that.
 
@@ -144,7 +137,7 @@ def forecast(bench: Bench) -> Figures:
         name: bench.measure("forecast", *_logger_files(bench, 1, hours_short), fixed, _table(bench))
         for name, hours_short in {"first": 1, "cached_fit": 0}.items()
     }
-    imports = bench.timed(sys.executable, "-c", "import pandas, pyro, scipy.signal, torch")
+    imports = bench.timed(sys.executable, "-c", "import pandas, pyro, torch")
     return figures | {
         "imports": imports,
         "cached_over_imports": ratios(figures["cached_fit"], imports),
@@ -217,7 +210,7 @@ def _with_growth(small: Figures, tenfold: Figures) -> Figures:
 PARTS: dict[str, Callable[[Bench], Figures]] = {
     part.__name__: part
     for part in (
-        *(startup, main_job, horizons, quick, suite, against, potability, recipes, forecast),
+        *(startup, main_job, horizons, quick, suite, against, potability, forecast),
         *(schedule, export, daily, targets, tune, check, length, stations),
     )
 }

@@ -289,7 +289,7 @@ def test_a_wrong_gauge_or_span_is_explained(service, dataset, message):
 
 def test_a_missing_extra_has_a_remedy(monkeypatch):
     monkeypatch.setitem(sys.modules, "dataretrieval", None)
-    with pytest.raises(InputError, match=r"pip install 'wqbench\[usgs\]'"):
+    with pytest.raises(InputError, match=r"pip install '.\[usgs\]'"):
         load()
 
 

@@ -72,7 +72,7 @@ def dataset_facts(results: RunResults) -> dict[str, dict[str, Any] | None]:
 
 def model_rows(results: RunResults) -> pd.DataFrame:
     if results.across_stations:
-        rows = results.details["stations"].fillna({"note": ""})
+        rows = results.details["stations"].astype({"note": object}).fillna({"note": ""})
     else:
         rows = results.leaderboard.assign(dataset=results.record["dataset"]["name"])
     return rows.filter(["dataset", *ABOUT_A_MODEL, "skill", "event_skill", *SECONDS, "overlap"])

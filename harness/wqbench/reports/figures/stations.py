@@ -19,7 +19,7 @@ def heat_map(results: RunResults) -> Figure | None:
     if rows["skill"].isna().all():
         return None
     models = board["model"].head(MOST_ROWS)
-    labels = pd.Series(models.to_numpy(), models)
+    labels = pd.Series(models.tolist(), models)
     labels.update(scored(results).set_index("model")["label"])
     rows = rows[rows["model"].isin(models)]
     stations = rows.sort_values("group", key=_order_of_appearance, kind="stable")[

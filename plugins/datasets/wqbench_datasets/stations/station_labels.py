@@ -128,7 +128,9 @@ def _readings_by_file(rows: Rows) -> folders.Readings:
         known = values.get(column.variable.name, column.numbers.values)
         values[column.variable.name] = np.where(np.isnan(known), column.numbers.values, known)
     frame = pd.DataFrame(values, pd.DatetimeIndex(rows.clock.times))
-    found = {str(file): held.dropna(how="all") for file, held in frame.groupby(rows.files)}
+    found = {
+        str(file): held.dropna(how="all") for file, held in frame.groupby(rows.files, observed=True)
+    }
     return {
         f: held.dropna(axis=1, how="all").sort_index() for f, held in found.items() if len(held)
     }

@@ -58,7 +58,7 @@ class Service:
         except ImportError:
             raise InputError(
                 "Fetching a USGS gauge needs the package dataretrieval. "
-                "Install it with: pip install 'wqbench[usgs]'"
+                "Install it from wqbench's folder with: pip install '.[usgs]'"
             ) from None
         self._library = dataretrieval
         configured = dataretrieval.configuration.base_url(adapter="waterdata")

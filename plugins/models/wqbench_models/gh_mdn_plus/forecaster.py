@@ -23,7 +23,7 @@ from wqbench_models.quantiles import LEVELS
 HORIZONS_PER_ORIGIN = 3  # in training
 BATCH_SIZE = 128
 CELLS_PER_CALL = 4096
-WARM_UP_STEPS, WARM_UP_DAYS = 2500, 40  # the filters have all but forgotten what is older than both
+WARM_UP_STEPS, WARM_UP_DAYS = 1200, 40  # the filters have all but forgotten what is older than both
 
 
 class GatedForecaster(Forecaster):
@@ -115,14 +115,12 @@ class GatedForecaster(Forecaster):
         count, horizons, targets = inputs["grid"].shape
         levels = as_tensor(LEVELS, self.device)
         per_call = max(1, CELLS_PER_CALL // (horizons * targets))
-        # Calls of one size round alike, so a forecast does not depend on what else is asked for.
-        padding = -count % per_call
-        rows = torch.arange(count + padding, device=self.device).clamp(max=count - 1)
+        rows = torch.arange(count, device=self.device)
         calls = (self.network(rows_of(inputs, chunk)) for chunk in rows.split(per_call))
         parts = [
             (out.error.quantiles(levels), out.event_probability, out.multiplier) for out in calls
         ]
         return [
-            torch.cat(part).view(len(rows), horizons, targets, -1)[:count].cpu().numpy()
+            torch.cat(part).view(count, horizons, targets, -1).cpu().numpy()
             for part in zip(*parts, strict=True)
         ]
