@@ -12,6 +12,9 @@ from wqbench.reports.contents import Contents
 # An underscore inside a word and a `<` before a digit mean nothing in Markdown.
 SPECIAL = re.compile(r"[\\`*\[\]|~$&#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
 
+Images = Iterable[tuple[str, str]]
+"""Each figure's file name and caption."""
+
 
 def text(value: object) -> str:
     """Any text, such that Markdown shows it and does nothing else."""
@@ -51,26 +54,40 @@ def document(blocks: Iterable[str]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def leaderboard(
-    contents: Contents,
-    images: Iterable[tuple[str, str]] = (),
-    places: Mapping[str, str] | None = None,
-) -> str:
-    """`images` are each figure's file name and caption, and `places` the stations' folders."""
-    command, provenance = contents.results.record["command"], contents.provenance
-    reproduce = ["## Reproduce", code(command), text(provenance)]
-    return document([f"# {text(contents.title)}", *body(contents, images, places), *reproduce])
+def leaderboard(contents: Contents, places: Mapping[str, str] | None = None) -> str:
+    """A run's page. `places` are the stations' folders."""
+    return _page(contents, body(contents, places))
+
+
+def published_board(contents: Contents, images: Images = ()) -> str:
+    """A board is read for its ranking, so that comes before the answer for each target."""
+    ranking, answer = _ranking(contents, "##", images), _answer(contents, "##")
+    blocks = [*_cautions(contents), *ranking, "## In plain words", *answer]
+    return _page(contents, [*blocks, *_details(contents, "##")])
 
 
 def body(
-    contents: Contents,
-    images: Iterable[tuple[str, str]] = (),
-    places: Mapping[str, str] | None = None,
-    level: str = "##",
+    contents: Contents, places: Mapping[str, str] | None = None, level: str = "##"
 ) -> Iterator[str]:
     """From the answer to the data, with headings of this `level`."""
+    yield from _answer(contents, level, _cautions(contents))
+    yield from _ranking(contents, level)
+    yield from _details(contents, level, places)
+
+
+def _page(contents: Contents, blocks: Iterable[str]) -> str:
+    command, provenance = contents.results.record["command"], contents.provenance
+    reproduce = ["## Reproduce", code(command), text(provenance)]
+    return document([f"# {text(contents.title)}", *blocks, *reproduce])
+
+
+def _cautions(contents: Contents) -> list[str]:
+    return [f"> {text(caution)}" for caution in contents.cautions]
+
+
+def _answer(contents: Contents, level: str, cautions: Iterable[str] = ()) -> Iterator[str]:
     yield f"**{text(contents.answer.headline)}**"
-    yield from (f"> {text(caution)}" for caution in contents.cautions)
+    yield from cautions
     yield from (f"**{text(alert.heading)}.** {text(alert.remark)}" for alert in contents.alerts)
     yield bullets(contents.answer.sentences)
     if contents.alert_terms:
@@ -83,6 +100,9 @@ def body(
     for heading, remark, cells in contents.answer.targets:
         yield from (f"{level}# {text(heading)}", text(remark), table(cells))
     yield glossary(contents.answer_terms)
+
+
+def _ranking(contents: Contents, level: str, images: Images = ()) -> Iterator[str]:
     yield f"{level} Leaderboard"
     yield f"**{text(contents.verdict)}**"
     yield table(contents.ranking)
@@ -90,6 +110,11 @@ def body(
     yield bullets(contents.notes)
     for name, caption in images:
         yield f"![{text(name.partition('.')[0])}]({name})<br>{text(caption)}"
+
+
+def _details(
+    contents: Contents, level: str, places: Mapping[str, str] | None = None
+) -> Iterator[str]:
     if models := contents.model_terms:
         yield from (f"{level} The models", glossary(models))
     current = None
