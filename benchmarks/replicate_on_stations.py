@@ -28,7 +28,7 @@ def answer(results: wqbench.Results, model: str, rival: str) -> dict[str, object
     test = tests.loc[min(model, rival), max(model, rival)]
     logs = test[["difference", "ci_low_adjusted", "ci_high_adjusted"]].to_numpy(float)
     ratio, *ends = np.exp(logs if model < rival else -logs)
-    stations = results.details["stations"].set_index(["model", "group", "dataset"])
+    stations = results.details["stations"].set_index(["model", "group", "dataset"]).sort_index()
     wins = stations.loc[model, "skill"] > stations.loc[rival, "skill"]
     events = (1 - stations.loc[model, "event_skill"]) / (1 - stations.loc[rival, "event_skill"])
     return {
