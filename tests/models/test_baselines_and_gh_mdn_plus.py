@@ -35,7 +35,9 @@ def test_a_forecast_depends_on_neither_later_readings_nor_other_origins(trained,
     together = models[name].predict(data, np.arange(299, 520))
     alone = models[name].predict(data.head(origin + 1), np.array([origin]))
     assert together.shape == (221, 5, 2)
-    np.testing.assert_allclose(alone.values[0], together.values[origin - 299], 1e-6)
+    # Single precision can tip a quantile over to the sensor's next digit.
+    last_digit = 0.001 if name.startswith("gh-mdn") else 0
+    np.testing.assert_allclose(alone.values[0], together.values[origin - 299], 1e-6, last_digit)
 
 
 @pytest.mark.parametrize("name", ["ar-garch", "xgboost", "gh-mdn-plus", "gh-mdn-pretrained"])
