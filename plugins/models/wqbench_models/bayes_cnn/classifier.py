@@ -7,10 +7,10 @@ from pydantic import PositiveFloat, PositiveInt
 from pyro.distributions import Categorical
 from torch import Tensor, nn
 
-from wqbench import Arrays, Classifier, ClassProbabilities, Examples, Floats
+from wqbench import Classifier, ClassProbabilities, Examples, Floats
+from wqbench_models.bayes_cnn.base import BayesCnn
 from wqbench_models.bayes_cnn.blocks import (
     MOST_POSITIONS,
-    Architecture,
     Channels,
     Dense,
     Draws,
@@ -19,7 +19,6 @@ from wqbench_models.bayes_cnn.blocks import (
 )
 from wqbench_models.bayes_cnn.posterior import Posterior, bayesian
 from wqbench_models.neural.segments import Segments, SegmentShape, as_tensor
-from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle
 
 ROWS_PER_CALL = 1024
@@ -44,7 +43,7 @@ class Embedding(nn.Module):
 
 
 @dataclass
-class BayesCnnClassifier(Architecture, Classifier):
+class BayesCnnClassifier(BayesCnn[Examples], Classifier):
     """Each of `draws` samples of the weights gives class probabilities (equations 11 to 13)."""
 
     channels: Channels = 8
@@ -75,13 +74,6 @@ class BayesCnnClassifier(Architecture, Classifier):
         chunks = as_tensor(features, self._device).split(ROWS_PER_CALL)
         logits = torch.cat([sample(rows).cpu() for rows in chunks]).double()
         return ClassProbabilities.from_draws(logits.transpose(1, 2).softmax(1).numpy())
-
-    def state(self) -> Arrays:
-        return weights_of(self._posterior)
-
-    def restore(self, examples: Examples, state: Arrays) -> None:
-        self._build(examples)
-        load_weights(self._posterior, state)
 
     def _build(self, examples: Examples) -> None:
         count = examples.features.shape[1]

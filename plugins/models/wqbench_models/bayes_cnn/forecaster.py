@@ -12,10 +12,10 @@ from pyro.distributions import Categorical, Normal
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from wqbench import Arrays, Floats, Forecaster, Ints, MixtureForecast, Past, Series
+from wqbench import Floats, Forecaster, Ints, MixtureForecast, Past, Series
+from wqbench_models.bayes_cnn.base import BayesCnn
 from wqbench_models.bayes_cnn.blocks import (
     MOST_POSITIONS,
-    Architecture,
     Channels,
     Dense,
     Draws,
@@ -28,7 +28,6 @@ from wqbench_models.neural.layers import last_axis_apart
 from wqbench_models.neural.likelihood import GaussianMixture
 from wqbench_models.neural.outages import with_dry_gaps, with_outages
 from wqbench_models.neural.segments import EventfulSegments, SegmentShape
-from wqbench_models.neural.state import load_weights, weights_of
 from wqbench_models.neural.training import OneCycle
 
 PATCH = 3
@@ -113,7 +112,7 @@ class WindowNetwork(nn.Module):
 
 
 @dataclass
-class BayesCnnForecaster(Architecture, Forecaster):
+class BayesCnnForecaster(BayesCnn[Past], Forecaster):
     """A Gaussian mixture of observation noise, widened by the spread of `draws` of the weights."""
 
     window: Annotated[int, Field(gt=0, le=PATCH * MOST_POSITIONS, multiple_of=PATCH)] = 24
@@ -156,13 +155,6 @@ class BayesCnnForecaster(Architecture, Forecaster):
         bounds = np.array([history.variables[i].bounds for i in self._encoding.targets])
         means = (last + unit * means).clip(bounds[:, :1], bounds[:, 1:])
         return MixtureForecast(weights, means, unit * scales)
-
-    def state(self) -> Arrays:
-        return weights_of(self._posterior)
-
-    def restore(self, past: Past, state: Arrays) -> None:
-        self._build(past)
-        load_weights(self._posterior, state)
 
     def _build(self, past: Past) -> None:
         self._encoding, self._segment_shape = Encoding(past), SegmentShape(self.window - 1, 1)
