@@ -22,3 +22,9 @@ def test_a_large_table_reads_back_like_a_small_one(tmp_path):
     assert b"'=cmd()" in large.read_bytes()
     first, second = (read_csv(path, ("model", "horizon")) for path in (small, large))
     pd.testing.assert_frame_equal(first, second, check_exact=True)
+
+
+def test_numbers_read_back_to_their_last_digit(tmp_path):
+    values = np.random.default_rng(0).lognormal(0, 5, 1000)
+    (tmp_path / "table.csv").write_bytes(csv_text(pd.DataFrame({"value": values})).encode())
+    np.testing.assert_array_equal(read_csv(tmp_path / "table.csv", ())["value"], values)

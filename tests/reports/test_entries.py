@@ -246,7 +246,7 @@ def test_the_steps_of_an_entry_share_its_hours(tmp_path):
         ("a", {"model": "XGBoost[rate=0.1]"}, "not a built-in or a file"),
         ("a", {"model": "elsewhere.py:Drift"}, "not a built-in or a file"),
         ("a", {"pretrained_on": " "}, "printable characters"),
-        ("a", {"link": "https://example.org/\ud800"}, "link is not valid"),
+        ("a", {"link": "https://example.org/\ud800"}, "printable characters"),
         ("a", {"folder": "../other"}, "from the top of the repository"),
         ("a", {"boards": "river"}, "Did you mean 'rivers'"),
         ("a", {"skill": 0.9}, "'skill' is unknown"),

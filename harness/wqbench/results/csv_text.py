@@ -14,6 +14,9 @@ LARGE = 1_000_000
 """Cells from which PyArrow writes a table. It is ten times as fast, but quotes all text."""
 LARGE_DETAIL = 50_000
 """The same for the data behind a figure, which people seldom read."""
+PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+EXACT_FLOATS = {"float_precision": "round_trip"} if PANDAS < (3, 1) else {}
+"""An older pandas misreads a number's last digit unless asked, and a newer one warns if asked."""
 
 
 def csv_text(table: pd.DataFrame, large: int = LARGE) -> str:
@@ -43,6 +46,7 @@ def read_csv(path: Path, text_columns: tuple[str, ...]) -> pd.DataFrame:
         dtype=dict.fromkeys(text_columns, str),
         keep_default_na=False,
         na_values=[""],
+        **EXACT_FLOATS,
     )
     return _replace_in_text(table, ESCAPED, "")
 
