@@ -15,7 +15,7 @@ BEGINNINGS = {
     "models.csv": "dataset,model,status,note,pretrained,",
     "comparisons.csv": "model_a,model_b,test,difference,",
     "leaderboard.csv": "rank,model,status,note,pretrained,",
-    "leaderboard.md": r"# .* protocol(, changed)?\)\s+(\*\*|(> .*\s+)*## Leaderboard)",
+    "leaderboard.md": r"# .* protocol(, changed)?\)\s+(\*\*|(> .*\n\s*)*## Leaderboard)",
     "leaderboard.tex": "% A leaderboard from wqbench",
     "report.html": PAGE,
     "vega.js": "// Vega, Vega-Lite and Vega-Embed, for wqbench",
