@@ -21,8 +21,8 @@ from wqbench.data.loading import open_dataset
 from wqbench.execution.devices import one_thread
 from wqbench.execution.fitting import Fitter, Stage
 from wqbench.execution.store import Store
+from wqbench.plugins.discovery import discover
 from wqbench.plugins.entries import choose
-from wqbench.plugins.registry import discover
 from wqbench.protocols.options import Options
 from wqbench.tasks.audit import AuditError
 from wqbench.tasks.audit.replay import copy_fitted

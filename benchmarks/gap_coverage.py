@@ -17,8 +17,8 @@ import pandas as pd
 from wqbench import Forecast, Series
 from wqbench.execution.fitting import Fitter, Stage
 from wqbench.execution.store import Store
+from wqbench.plugins.discovery import discover
 from wqbench.plugins.entries import choose
-from wqbench.plugins.registry import discover
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol
 from wqbench.tasks.forecasting.folds import Fold

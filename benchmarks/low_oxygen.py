@@ -19,8 +19,9 @@ from wqbench.api.forecasting.models import DEFAULT
 from wqbench.data.collection import collect
 from wqbench.execution.fitting import Fitter, Stage
 from wqbench.execution.store import Store
+from wqbench.plugins.discovery import discover
 from wqbench.plugins.entries import choose
-from wqbench.plugins.registry import Registry, discover
+from wqbench.plugins.registry import Registry
 from wqbench.protocols.options import Options
 from wqbench.tasks.forecasting.alert_scores import NEAR
 from wqbench.tasks.forecasting.alerts import Alert

@@ -12,7 +12,7 @@ import wqbench
 from toys import Last, lately, river
 from wqbench import InputError, Series
 from wqbench.cli import app
-from wqbench.results.run_folder import write_run
+from wqbench.results.run_writing import write_run
 
 pytestmark = pytest.mark.usefixtures("no_audit")
 

@@ -8,7 +8,7 @@ import toys
 import wqbench
 from wqbench.data.collection import collect
 from wqbench.data.overlap import overlaps
-from wqbench.plugins.registry import discover
+from wqbench.plugins.discovery import discover
 from wqbench.protocols.options import Options
 from wqbench.reports import prose, tables
 

@@ -13,7 +13,7 @@ from toys import Last, pooled, river, samples, series
 from wqbench.cli.run import show_leaderboard
 from wqbench.protocols.options import Options
 from wqbench.reports.alerts import alert_answers
-from wqbench.results.run_folder import write_run
+from wqbench.results.run_writing import write_run
 from wqbench.tasks.forecasting.alert_scores import COUNTS
 from wqbench.tasks.forecasting.alerts import Alert
 from wqbench.tasks.forecasting.extremes import Extreme, agreeing, with_extremes

@@ -5,7 +5,7 @@ from scipy import stats
 from sklearn import metrics as sk
 
 from wqbench import ForecastCases, MixtureForecast, PointForecast, QuantileForecast, Thresholds
-from wqbench.plugins.registry import discover
+from wqbench.plugins.discovery import discover
 
 RNG = np.random.default_rng(0)
 MEAN = RNG.normal(10, 2, (300, 1, 1))

@@ -4,7 +4,8 @@ import pooch
 import pytest
 
 import wqbench
-from wqbench.plugins.registry import BUILT_IN, discover
+from wqbench.plugins.discovery import discover
+from wqbench.plugins.registry import BUILT_IN
 from wqbench_datasets.catalogue.entries import read_catalogue
 
 # The catalogue's stations need downloads, and share one class that is checked on a small file.

@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 
 import wqbench
 from wqbench.cli import app
+from wqbench.plugins.discovery import discover
 from wqbench.plugins.entries import choose
-from wqbench.plugins.registry import discover
 
 SMALL = {"dataset": "synthetic[length=400]", "folds": 1, "horizons": 1, "jobs": 0}
 HOOK = "import wqbench\n@wqbench.hookimpl\ndef wqbench_"

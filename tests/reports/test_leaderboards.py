@@ -11,7 +11,7 @@ import yaml
 from reports import oddities as odd
 from wqbench import InputError
 from wqbench.api.leaderboards.config import read_config, read_entries
-from wqbench.plugins.registry import discover
+from wqbench.plugins.discovery import discover
 from wqbench.reports.publishing import write_board
 from wqbench.results.boards import FILES
 

@@ -14,6 +14,7 @@ import wqbench
 from runner.support import run
 from wqbench.cli import app
 from wqbench.reports import drawing
+from wqbench.results.own_files import require_replaceable
 from wqbench.results.run_folder import FILES
 
 MINE = "the user's own work\n"
@@ -40,6 +41,17 @@ def test_a_run_spares_the_users_file_of_the_same_name(name):
     with pytest.raises(wqbench.InputError, match="wqbench did not write it"):
         run("persistence", out="out")
     assert [p.read_text() for p in Path("out").rglob("*") if p.is_file()] == [MINE]
+
+
+@pytest.mark.parametrize("quoted", ["> a caution   \n\n", "> "])
+def test_a_page_of_many_quoted_lines_is_known_by_what_follows_them(quoted):
+    """A pattern that could split these lines in several ways would never finish."""
+    page, beginning = Path("leaderboard.md"), f"# River (quick protocol)\n\n{quoted * 500}\n"
+    write(page, beginning + "## Leaderboard")
+    require_replaceable([page])
+    write(page, beginning + MINE)
+    with pytest.raises(wqbench.InputError, match="wqbench did not write it"):
+        require_replaceable([page])
 
 
 def test_a_run_replaces_its_own_output_but_not_what_the_user_put_in_its_place():

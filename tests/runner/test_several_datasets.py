@@ -16,11 +16,11 @@ from wqbench.cli import app
 from wqbench.cli.progress import Log
 from wqbench.data.collection import collect
 from wqbench.execution.progress import SharedProgress
-from wqbench.plugins.registry import discover
+from wqbench.plugins.discovery import discover
 from wqbench.protocols.options import Options
 from wqbench.reports.publishing import write_board
 from wqbench.results.boards import board_texts
-from wqbench.results.run_folder import write_run
+from wqbench.results.run_writing import write_run
 
 RIVERS = [f"synthetic[length=400,seed={seed}]" for seed in range(1, 7)]
 FORMAT_1 = Path(__file__).parents[1] / "reports/format-1"

@@ -12,8 +12,8 @@ from wqbench.core.table import Table
 from wqbench.data.loading import DatasetChoice, open_dataset, read_samples
 from wqbench.execution.cache_limit import using_cache
 from wqbench.execution.job import prediction_in
+from wqbench.plugins.discovery import discover
 from wqbench.plugins.entries import ModelChoice
-from wqbench.plugins.registry import discover
 from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options, ProtocolOptions
 from wqbench.protocols.schema import load_protocol

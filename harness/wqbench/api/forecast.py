@@ -13,8 +13,8 @@ from wqbench.api.outlook import Failure, Outlook, Outlooks
 from wqbench.data.collection import DatasetsChoice, Member, collect
 from wqbench.execution.cache_limit import using_cache
 from wqbench.execution.workers.resources import default_slots
+from wqbench.plugins.discovery import discover
 from wqbench.plugins.entries import ModelChoice
-from wqbench.plugins.registry import discover
 from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol

@@ -8,7 +8,7 @@ from wqbench.core.table import Table
 from wqbench.data.inspection import Inspection, summarise, tables_of
 from wqbench.data.known import known_ahead
 from wqbench.data.loading import DatasetChoice, open_dataset
-from wqbench.plugins.registry import discover
+from wqbench.plugins.discovery import discover
 from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.tasks.making import make_task

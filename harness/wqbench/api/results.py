@@ -6,7 +6,8 @@ from pathlib import Path
 
 from wqbench.reports.pages import write_pages
 from wqbench.results.results import RunResults
-from wqbench.results.run_folder import read_run, slug, write_run
+from wqbench.results.run_folder import read_run, slug
+from wqbench.results.run_writing import write_run
 
 
 @dataclass(frozen=True, eq=False, repr=False)

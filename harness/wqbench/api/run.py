@@ -12,8 +12,8 @@ from wqbench.execution.cache_limit import using_cache
 from wqbench.execution.progress import Progress
 from wqbench.execution.store import Store, fresh_token
 from wqbench.execution.workers.choosing import open_backend
+from wqbench.plugins.discovery import discover
 from wqbench.plugins.entries import ModelChoice, flatten
-from wqbench.plugins.registry import discover
 from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol
@@ -21,7 +21,7 @@ from wqbench.results.against import datasets_of, require_same_suite
 from wqbench.results.own_files import require_outside
 from wqbench.results.provenance import command_line
 from wqbench.results.results import RunResults
-from wqbench.results.run_folder import require_room_for_run
+from wqbench.results.run_writing import require_room_for_run
 from wqbench.results.stored import StoredScores, read_stored
 from wqbench.results.windows import with_window_scores
 

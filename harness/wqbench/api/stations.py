@@ -16,7 +16,8 @@ from wqbench.execution.progress import Progress, SharedProgress
 from wqbench.results.against import stations_left_out
 from wqbench.results.combining import Missing, combine
 from wqbench.results.results import RunResults
-from wqbench.results.run_folder import StoredStations, write_run
+from wqbench.results.run_folder import StoredStations
+from wqbench.results.run_writing import write_run
 
 SLOTS_PER_STATION = 8
 """One station's jobs keep about this many workers busy."""

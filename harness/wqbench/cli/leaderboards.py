@@ -128,7 +128,7 @@ def _make_board(
     from wqbench.cli.progress import showing_progress
     from wqbench.reports import prose, publishing
     from wqbench.reports.verdict import verdict
-    from wqbench.results.run_folder import require_room_for_run
+    from wqbench.results.run_writing import require_room_for_run
 
     if runs:
         require_room_for_run(runs / name)

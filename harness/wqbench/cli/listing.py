@@ -10,7 +10,8 @@ import typer
 from wqbench.cli import options as o
 from wqbench.cli.terminal import show_table
 from wqbench.core.errors import InputError, suggest
-from wqbench.plugins.registry import Plugin, discover
+from wqbench.plugins.discovery import discover
+from wqbench.plugins.registry import Plugin
 from wqbench.protocols import built_in
 
 KINDS = ("models", "datasets", "metrics", "protocols")

@@ -20,8 +20,8 @@ from wqbench.results.run_folder import (
     main_tables,
     places_of_stations,
     record_in,
-    remove_files,
 )
+from wqbench.results.run_writing import remove_files
 
 
 def write_pages(results: RunResults, folder: Path) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from wqbench.execution.plan import ORACLE
-from wqbench.plugins.registry import built_in
+from wqbench.plugins.discovery import built_in
 from wqbench.plugins.summaries import family, offered_summaries
 from wqbench.reports import tables
 from wqbench.results.results import RunResults

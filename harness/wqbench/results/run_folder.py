@@ -1,8 +1,8 @@
-"""The folder that holds a run's results, which can be read without the cache."""
+"""What lies where in a run's folder, from which its results are read without the cache."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +11,9 @@ from typing import Any
 import pandas as pd
 
 from wqbench.core.errors import InputError, describe
-from wqbench.core.files import require_writable, write_together
 from wqbench.execution.runner import Failure
 from wqbench.fingerprint.keys import digest
-from wqbench.results.csv_text import LARGE_DETAIL, csv_text, read_csv
-from wqbench.results.own_files import is_input, require_replaceable, require_replaceable_alike
+from wqbench.results.csv_text import read_csv
 from wqbench.results.results import RunResults
 
 FORMAT_VERSION = 2
@@ -73,73 +71,8 @@ class StoredStations(Mapping[str, RunResults]):
         return len(self.folders)
 
 
-def require_room_for_run(folder: Path, inputs: Sequence[Path] = ()) -> None:
-    """Find out before the work, not after it, whether the results can go there."""
-    require_writable(folder)
-    require_replaceable((folder / name for name in (*FILES, *DRAWN)), inputs)
-
-
-def write_run(results: RunResults, folder: Path, inputs: Sequence[Path] = ()) -> None:
-    """Write the tables, the logs and the record. An earlier run's pages and other files go."""
-    places = places_of_stations(results)
-    for place in ("", *places.values()):
-        require_room_for_run(folder / place, inputs)
-    texts = _texts_of(results)
-    _require_room_for(texts, folder, inputs)
-    earlier_stations = set(station_folders(record_in(folder)).values())
-    for name, place in places.items():
-        of_station = _texts_of_station(results.stations, name)
-        _require_room_for(of_station, folder / place, inputs)
-        _replace_run(of_station, folder / place, inputs)
-    _replace_run(texts, folder, inputs)
-    for place in earlier_stations - set(places.values()):
-        _remove_run(folder / place, inputs)
-
-
 def main_tables(results: RunResults) -> dict[str, pd.DataFrame]:
     return {name: getattr(results, name) for name in ("scores", "comparisons", "leaderboard")}
-
-
-def _texts_of(results: RunResults) -> dict[str, str]:
-    tables = main_tables(results)
-    details = {f"details/{name}": table for name, table in results.details.items()}
-    texts = {f"{name}.csv": csv_text(table) for name, table in tables.items()}
-    texts |= {f"{name}.csv": csv_text(table, LARGE_DETAIL) for name, table in details.items()}
-    texts |= {f"logs/{log_name(label)}": log for label, log in results.logs.items()}
-    shapes = {name: table.shape for name, table in (tables | details).items()}
-    record = results.record | {"files": sorted(texts), "tables": shapes}
-    return texts | {"run.json": json.dumps(record, indent=1, ensure_ascii=False) + "\n"}
-
-
-def _texts_of_station(stations: Mapping[str, RunResults], name: str) -> dict[str, str]:
-    """Stored files are copied, which is far quicker than reading and writing their tables."""
-    if not isinstance(stations, StoredStations):
-        return _texts_of(stations[name])
-    source = stations.folders[name]
-    files = (_files_of_run_in(source) | set(FILES)) - set(PAGES)
-    return {file: (source / file).read_bytes().decode() for file in sorted(files)}
-
-
-def _require_room_for(texts: Mapping[str, str], folder: Path, inputs: Sequence[Path]) -> None:
-    for name in texts.keys() - _earlier_files(folder, inputs) - set(FILES):
-        require_replaceable_alike(folder / name, texts[name], inputs)
-
-
-def _replace_run(texts: Mapping[str, str], folder: Path, inputs: Sequence[Path]) -> None:
-    stale = (_earlier_files(folder, inputs) - texts.keys()) | {*PAGES, *DRAWN}
-    write_together({folder / name: text for name, text in texts.items()})
-    remove_files(stale, folder)
-
-
-def remove_files(names: Iterable[str], folder: Path) -> None:
-    """Only for files that are known to be wqbench's own, if they exist."""
-    for name in names:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            (folder / name).unlink()
-
-
-def _earlier_files(folder: Path, inputs: Sequence[Path]) -> set[str]:
-    return {name for name in _files_of_run_in(folder) if not is_input(folder / name, inputs)}
 
 
 def read_run(folder: Path) -> RunResults:
@@ -196,21 +129,6 @@ def record_in(folder: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError, TypeError):
         return dict(json.loads((folder / "run.json").read_bytes()))
     return {}
-
-
-def _files_of_run_in(folder: Path) -> set[str]:
-    """What an earlier run left in the folder, so that none of it passes for part of this one."""
-    listed = record_in(folder).get("files", [])
-    return {name for name in listed if re.fullmatch(r"(details|logs)/\w[\w.=-]*", name)}
-
-
-def _remove_run(folder: Path, inputs: Sequence[Path]) -> None:
-    """Remove a station that the new run lacks, unless the user has something there."""
-    with suppress(InputError, OSError):
-        require_room_for_run(folder, inputs)
-        remove_files({*_earlier_files(folder, inputs), *FILES, *DRAWN}, folder)
-        for emptied in (*folder.iterdir(), folder):
-            emptied.rmdir()
 
 
 def slug(text: str) -> str:

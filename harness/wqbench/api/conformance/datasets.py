@@ -11,7 +11,7 @@ from wqbench.core.series import Series
 from wqbench.core.table import Table
 from wqbench.data.loading import open_dataset
 from wqbench.fingerprint.keys import digest
-from wqbench.plugins.registry import discover
+from wqbench.plugins.discovery import discover
 from wqbench.protocols.options import Options
 from wqbench.tasks.making import make_task
 

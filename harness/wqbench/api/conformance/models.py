@@ -15,9 +15,9 @@ from wqbench.core.errors import ContractError
 from wqbench.core.forecasts.base import Forecast, Prediction
 from wqbench.execution.fitting import Fitter, Stage
 from wqbench.execution.store import Store, Stored
+from wqbench.plugins.discovery import discover
 from wqbench.plugins.faults import require_model_traits
 from wqbench.plugins.parameters import settings_of
-from wqbench.plugins.registry import discover
 from wqbench.tasks.audit.replay import copy_fitted
 from wqbench.tasks.base import Task, Trial
 from wqbench.tasks.forecasting.trial import ForecastTrial

@@ -20,10 +20,11 @@ from wqbench.core.notation import Choice, parse
 from wqbench.core.suite import Suite
 from wqbench.execution.workers.backends import Backend, Work, WorkFailed
 from wqbench.execution.workers.choosing import open_backend
+from wqbench.plugins.discovery import discover
 from wqbench.plugins.faults import located, require_methods
 from wqbench.plugins.loose import class_in_file, names_a_file
 from wqbench.plugins.parameters import build, parameters_of
-from wqbench.plugins.registry import BUILT_IN, Registry, discover
+from wqbench.plugins.registry import BUILT_IN, Registry
 from wqbench.plugins.rehearsal import FATAL, patience_for, rehearse
 from wqbench.protocols.options import ExecutionOptions
 

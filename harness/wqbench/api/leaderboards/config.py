@@ -10,8 +10,8 @@ from pydantic import AfterValidator, field_validator
 from wqbench.core.errors import InputError, suggest
 from wqbench.core.notation import parse, split
 from wqbench.execution.plan import ORACLE
+from wqbench.plugins.discovery import built_in
 from wqbench.plugins.loose import names_a_file
-from wqbench.plugins.registry import built_in
 from wqbench.protocols.options import Options
 from wqbench.protocols.validation import Names, Strict
 from wqbench.protocols.yaml_files import read_yaml

@@ -9,7 +9,7 @@ from typing import Any, Self
 from wqbench.api.leaderboards.config import Board, OutsideEntry
 from wqbench.api.loaded import Loaded
 from wqbench.data.collection import choices_in, collect
-from wqbench.plugins.registry import discover
+from wqbench.plugins.discovery import discover
 from wqbench.protocols.options import ExecutionOptions
 from wqbench.results.provenance import command_line, protocol_rules
 

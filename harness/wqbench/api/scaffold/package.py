@@ -7,7 +7,8 @@ from pathlib import Path
 from string import Template
 
 from wqbench.core.errors import InputError, suggest
-from wqbench.plugins.registry import KINDS, NAME, discover
+from wqbench.plugins.discovery import NAME, discover
+from wqbench.plugins.registry import KINDS
 from wqbench.plugins.specs import API_VERSION
 
 TEMPLATES = Path(__file__).with_name("templates")
