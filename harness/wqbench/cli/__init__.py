@@ -24,6 +24,7 @@ from wqbench.cli import (
 )
 from wqbench.cli.terminal import complain, tolerate_any_encoding
 from wqbench.core.errors import ContractError, InputError
+from wqbench.core.garbage import collect_rarely
 
 app = typer.Typer(
     help="Benchmark probabilistic water-quality forecasters and potability classifiers.",
@@ -62,7 +63,7 @@ def _before_any_command(version: Annotated[bool, VERSION] = False) -> None:
 def main() -> None:
     """Exit with 0 if all went well, 1 if a job or a check failed, and 2 for bad input."""
     tolerate_any_encoding()
-    gc.set_threshold(50_000)  # by default, importing torch alone sets off hundreds of collections
+    collect_rarely()
     try:
         app()
     except InputError as error:

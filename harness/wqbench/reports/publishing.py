@@ -32,13 +32,15 @@ def write_board(results: RunResults, folder: Path) -> None:
     results = without_this_machine(results)
     contents = Contents.of(results)
     texts = board_texts(results, contents.verdict)
-    texts["leaderboard.md"] = markdown.published_board(contents)
     texts["leaderboard.tex"] = latex.leaderboard(contents)
     write_own({folder / name: text for name, text in texts.items()})
     for name in IMAGES:
         (folder / name).unlink(missing_ok=True)
-    images = write_images(figures(results), folder, IMAGES)
-    write_own({folder / "leaderboard.md": markdown.published_board(contents, images)})
+    images: list[tuple[str, str]] = []
+    try:
+        images = write_images(figures(results), folder, IMAGES)
+    finally:  # trouble with the figures must not leave an old page beside new scores
+        write_own({folder / "leaderboard.md": markdown.published_board(contents, images)})
 
 
 def require_room_for_board(folder: Path) -> None:

@@ -1,7 +1,6 @@
 """The program that a worker process runs: read work from a pipe, write back its result."""
 
 import faulthandler
-import gc
 import importlib
 import os
 import pickle
@@ -12,6 +11,7 @@ from typing import BinaryIO
 
 import psutil
 
+from wqbench.core.garbage import collect_rarely
 from wqbench.execution.workers.backends import WorkFailed
 from wqbench.execution.workers.guard import kill_family
 from wqbench.execution.workers.time_limit import time_limit
@@ -25,7 +25,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     faulthandler.enable(log)
-    gc.set_threshold(50_000)  # as in the command's own process
+    collect_rarely()
     with suppress(OSError):  # should Linux run out of memory, it then ends a worker, not the run
         Path("/proc/self/oom_score_adj").write_text("1000")
     try:
