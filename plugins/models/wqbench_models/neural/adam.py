@@ -28,8 +28,10 @@ class Adam:
         trained = {name: p for name, p in network.named_parameters() if p.requires_grad}
         self.parameters: list[Tensor] = list(trained.values())
         self.betas, self.weight_decay = betas, weight_decay
-        self.means = [torch.zeros_like(p) for p in self.parameters]
-        self.mean_squares = [torch.zeros_like(p) for p in self.parameters]
+        self.flat = [p.detach().view(-1) for p in self.parameters]  # the same memory
+        self.sizes = [len(p) for p in self.flat]
+        self.means = [torch.zeros_like(p) for p in self.flat]
+        self.mean_squares = [torch.zeros_like(p) for p in self.flat]
         self.counts = [p.new_zeros(()) for p in self.parameters]
         self.by_factor: dict[float, list[int]] = defaultdict(list)
         for index, name in enumerate(trained):
@@ -39,14 +41,13 @@ class Adam:
     def step(self, loss: Tensor, rate: float, clip: float | None) -> None:
         """Go down the gradient of `loss`, shortened to the norm `clip` if it is longer."""
         slopes = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-        gradients = [slope.contiguous() for slope in slopes]
+        gradient = torch.cat([slope.flatten() for slope in slopes])
         if clip:
-            norm = nn.utils.get_total_norm(gradients, foreach=True)
-            share = (clip / (norm + 1e-6)).clamp(max=1)
-            gradients = [share * gradient for gradient in gradients]
+            gradient /= (gradient.norm() / clip).clamp(min=1)
+        gradients = gradient.split(self.sizes)
         for factor, group in self.by_factor.items():
             adamw(
-                params=[self.parameters[i] for i in group],
+                params=[self.flat[i] for i in group],
                 grads=[gradients[i] for i in group],
                 exp_avgs=[self.means[i] for i in group],
                 exp_avg_sqs=[self.mean_squares[i] for i in group],
