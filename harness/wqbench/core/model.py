@@ -33,6 +33,9 @@ class Model(ABC, Generic[T]):
     needs_every_stage: ClassVar[bool] = True
     """If not, a model in `builds_on` that declines the data is None in `upstream`."""
 
+    only_combines: ClassVar[bool] = False
+    """Whether it only calls `predict` of the models in `upstream`, which shortens its audit."""
+
     gains_from_gpu: ClassVar[bool | None] = None
     """Whether `--device auto` gives it a GPU, where there is one.
 

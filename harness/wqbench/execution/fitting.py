@@ -3,7 +3,7 @@
 import copy
 import importlib
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -101,14 +101,15 @@ class Fitter:
         self.seconds: dict[str, float] = {}
         self.reads: dict[str, Reads] = {}
 
-    def fit(self, stage: Stage) -> Model[Any]:
+    def fit(self, stage: Stage, member: Callable[[Stage], Any] | None = None) -> Model[Any]:
+        """`member` stands in for this method, for the stages that `stage` builds on directly."""
         if "library torch" in stage.versions:
             with time_limit.paused():  # imported only within `fit`, it would escape the seeding
                 importlib.import_module("torch")
         model = copy.deepcopy(stage.model)
         seed = derive_seed(self.training.seed, type(model).__name__)
         upstream = tuple(
-            self.fit(earlier)
+            (member or self.fit)(earlier)
             if model.needs_every_stage or not earlier.declines(self.training)
             else None
             for earlier in stage.upstream

@@ -1,6 +1,7 @@
 """A job: one model, one fold and one seed, fitted, audited and asked to predict."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from wqbench.core.errors import ContractError
@@ -14,6 +15,7 @@ from wqbench.core.training import derive_seed
 from wqbench.execution.fitting import Fitter, Stage
 from wqbench.execution.store import Store, Stored
 from wqbench.execution.workers.backends import Work
+from wqbench.fingerprint.keys import digest
 from wqbench.fingerprint.reads import UNSEEN, Reads, merged
 from wqbench.fingerprint.sources import Versions, runs_as_keyed
 from wqbench.tasks.base import Trial
@@ -40,10 +42,14 @@ class Job(Work[Stored]):
     trial: Trial
     seed: int
     device: str
-    key: str
+    question_key: str
     fresh: str = ""
     audited: bool = False
     """Whether this very prediction has passed the audit before."""
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.stage.key, self.question_key, self.seed, self.device)
 
     @property
     def quick_to_repeat(self) -> bool:
@@ -65,7 +71,8 @@ class Job(Work[Stored]):
             with self.stage.watched():
                 self.stage.declines(self.trial.training)
         fitter = Fitter(training, Store(fresh=self.fresh))
-        model = fitter.fit(self.stage)
+        member = partial(self._member, fitter) if self.stage.model.only_combines else None
+        model = fitter.fit(self.stage, member)
         seed = derive_seed(self.seed, type(model).__name__, "predict")
 
         predict = self.trial.predict if self.audited else self.trial.audited_prediction
@@ -80,6 +87,12 @@ class Job(Work[Stored]):
             raise ContractError(f"predict must return one of {', '.join(KINDS)}, not a subclass.")
         reads = merged(fitter.reads[self.stage.key], reads, edits_since(self.versions))
         return Made(prediction, record, reads)
+
+    def _member(self, fitter: Fitter, stage: Stage) -> Any:
+        """A combination's fitted member. If its own job is in the store, it passed the audit."""
+        model, own_job = fitter.fit(stage), replace(self, stage=stage)
+        passed = fitter.store.get("forecasts", own_job.key, with_arrays=False)
+        return self.trial.audited_member(model) if passed else model
 
 
 def edits_since(versions: Versions) -> Reads:

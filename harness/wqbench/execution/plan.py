@@ -14,7 +14,7 @@ from wqbench.execution.job import Job
 from wqbench.execution.store import Store
 from wqbench.execution.tuning import Candidate, TunedJob, standing_for
 from wqbench.execution.workers.backends import Backend, InProcess, Work, WorkFailed
-from wqbench.fingerprint.keys import Fingerprint, digest, fingerprint
+from wqbench.fingerprint.keys import Fingerprint, fingerprint
 from wqbench.plugins.entries import Entry, ModelChoice, choose
 from wqbench.plugins.faults import located, require_model_traits
 from wqbench.plugins.registry import Registry
@@ -150,7 +150,7 @@ class Planner:
                 trial=trial,
                 seed=seed,
                 device=device,
-                key=digest(stage.key, asked.key, seed, device),
+                question_key=asked.key,
                 fresh=self.store.fresh,
                 versions=stage.versions | asked.versions,
                 owner=stage.owner,

@@ -63,6 +63,10 @@ class Trial(ABC):
     def loss(self, prediction: Any) -> float:
         """One number by which to choose, of the kind that ranks."""
 
+    def audited_member(self, model: Any) -> Any:
+        """What a combination is given for a member that has passed its audit in this trial."""
+        return model
+
     def predict(self, model: Any, seed: int) -> TimedPrediction:
         seed_everything(seed)
         start = time.perf_counter()

@@ -25,6 +25,7 @@ from wqbench.tasks.forecasting.chances import WindowChances
 from wqbench.tasks.forecasting.extremes import Extreme, with_extremes
 from wqbench.tasks.forecasting.folds import Fold
 from wqbench.tasks.forecasting.gaps import after_gaps, longest_silence
+from wqbench.tasks.forecasting.members import AuditedMember
 
 MIN_READINGS = 12
 """A variable with fewer readings before the validation span is left out of that fold."""
@@ -154,6 +155,9 @@ class ForecastTrial(Trial):
 
     def audited_prediction(self, model: Model[Any], seed: int) -> TimedPrediction:
         return audited_prediction(self, model, seed)
+
+    def audited_member(self, model: Any) -> AuditedMember:
+        return AuditedMember(model, *self.question)
 
     def validation_trial(self, seed: int) -> "ForecastTrial":
         """It is scored on the validation span, and its series ends where the test span begins."""

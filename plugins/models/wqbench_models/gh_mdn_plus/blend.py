@@ -39,6 +39,7 @@ class Blend(Forecaster):
 
     cost = 0.5
     needs_every_stage = False
+    only_combines = True
 
     def builds_on(self) -> Sequence[str]:
         return MEMBERS
