@@ -178,6 +178,9 @@ def length(bench: Bench) -> Figures:
 
     Each model has a run of its own, for the sake of its memory. That of `persistence` shows the
     harness itself, and the others find its results in the cache.
+
+    A naive model's one job takes less time than a new worker does to get its memory from a virtual
+    machine's host. So `warm_seconds` is the quickest of five jobs in one worker.
     """
 
     def figures_at(steps: int) -> Figures:
@@ -186,7 +189,8 @@ def length(bench: Bench) -> Figures:
             figures[model] = bench.run("--models", model, *words)
             figures[model] |= {"model_seconds": bench.costs()[model]}
             figures[model] |= {"stages": bench.record()["seconds"]}
-        return figures
+        bench.run("--models", NAIVE, *words, "--seeds", "5", "--jobs", "1", "--fresh")
+        return figures | {"warm_seconds": bench.least_costs()}
 
     return _with_growth(figures_at(bench.length), figures_at(10 * bench.length))
 

@@ -95,6 +95,9 @@ class Bench:
         """Each model's seconds per fold."""
         return self._job_seconds().mean().round(4).to_dict()
 
+    def least_costs(self) -> dict[str, float]:
+        return self._job_seconds().min().round(4).to_dict()
+
     def total_costs(self) -> dict[str, float]:
         return self._job_seconds().sum().round(4).to_dict()
 

@@ -11,24 +11,27 @@ LEVELS = np.concatenate([_LOWER, [0.5], 1 - _LOWER[::-1]])
 def quantiles(samples: Floats) -> Floats:
     """Each cell's quantiles over the first axis, on a new last axis. Zero without any sample."""
     cells = samples.reshape(len(samples), -1).T
-    known = (np.sort(cell[~np.isnan(cell)]) for cell in cells)  # twice as fast as leaving it
-    found = [np.quantile(cell, LEVELS) if len(cell) else 0 * LEVELS for cell in known]
+    found = [at_levels(cell[~np.isnan(cell)]) for cell in cells]
     return np.reshape(found, (*samples.shape[1:], len(LEVELS)))
 
 
-def bounded(values: Floats, targets: Series) -> Floats:
+def at_levels(values: Floats) -> Floats:
+    """`np.quantile(values, LEVELS)`, many times as fast. Zero without any value."""
+    if not len(values):
+        return 0 * LEVELS
+    ranks = np.arange(len(values))
+    return np.sort(np.interp(LEVELS * ranks[-1], ranks, np.sort(values)))  # rounding can cross them
+
+
+def bounded(values: Floats, targets: Series, out: Floats | None = None) -> Floats:
     """Quantiles shaped (origin, horizon, target, level), kept physically possible."""
-    return values.clip(*_bounds(targets))
+    bounds = np.array([variable.bounds for variable in targets.variables]).T
+    # NumPy is several times slower where it must broadcast along a short axis.
+    lowest, highest = (np.broadcast_to(end[:, None], values.shape[1:]).copy() for end in bounds)
+    return values.clip(lowest, highest, out=out)
 
 
 def within_bounds(values: Floats, targets: Series, levels: Floats = LEVELS) -> QuantileForecast:
-    """A forecast from quantiles that may cross or be impossible, which it corrects in place.
-
-    On a long record, making copies takes a naive model longer than all else.
-    """
+    """A forecast from quantiles that may cross or be impossible, which it corrects in place."""
     values.sort()
-    return QuantileForecast(levels, values.clip(*_bounds(targets), out=values))
-
-
-def _bounds(targets: Series) -> Floats:
-    return np.array([variable.bounds for variable in targets.variables]).T[..., None]
+    return QuantileForecast(levels, bounded(values, targets, out=values))

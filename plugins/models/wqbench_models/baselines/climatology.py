@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wqbench import Floats, Forecast, Forecaster, Ints, Past, Series
-from wqbench_models.quantiles import LEVELS, within_bounds
+from wqbench import Floats, Forecast, Forecaster, Ints, Past, QuantileForecast, Series
+from wqbench_models.quantiles import LEVELS, at_levels, bounded
 
 ENOUGH = 30
 
@@ -23,11 +23,12 @@ class Climatology(Forecaster):
         series = past.trainable.select(past.targets)
         self.targets, self.horizons = past.targets, past.horizons
         months, hours = _calendar(series, np.arange(len(series)))
-        self.table = np.stack([_table(column, months, hours) for column in series.values.T], axis=2)
+        tables = [_table(column, months, hours) for column in series.values.T]
+        self.table = bounded(np.stack(tables, axis=2), series)
 
     def predict(self, history: Series, origins: Ints) -> Forecast:
         months, hours = _calendar(history, origins[:, None] + self.horizons)
-        return within_bounds(self.table[months, hours], history.select(self.targets))
+        return QuantileForecast(LEVELS, self.table[months, hours])
 
 
 def _calendar(series: Series, steps: Ints) -> tuple[Ints, Ints]:
@@ -39,14 +40,14 @@ def _calendar(series: Series, steps: Ints) -> tuple[Ints, Ints]:
 def _table(readings: Floats, months: Ints, hours: Ints) -> Floats:
     """Quantiles shaped (month, hour, level)."""
     known = ~np.isnan(readings)
-    table = np.tile(np.quantile(readings[known], LEVELS), (12, 24, 1))
+    table = np.tile(at_levels(readings[known]), (12, 24, 1))
     for hour in range(24):
         at_hour = np.flatnonzero(known & (hours == hour))
         if len(at_hour) < ENOUGH:
             continue
-        table[:, hour] = np.quantile(readings[at_hour], LEVELS)
+        table[:, hour] = at_levels(readings[at_hour])
         for month in range(12):
             in_season = at_hour[(months[at_hour] - month + 1) % 12 <= 2]
             if len(in_season) >= ENOUGH:
-                table[month, hour] = np.quantile(readings[in_season], LEVELS)
+                table[month, hour] = at_levels(readings[in_season])
     return table

@@ -4,9 +4,12 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from wqbench import Floats, Forecast, Forecaster, Ints, Past, Series
-from wqbench_models.quantiles import LEVELS, quantiles, within_bounds
+from wqbench import Floats, Forecast, Forecaster, Ints, Past, QuantileForecast, Series
+from wqbench_models.quantiles import LEVELS, bounded, quantiles
+
+CYCLES_BACK = 7
 
 
 class Repeater(Forecaster):
@@ -29,7 +32,8 @@ class Repeater(Forecaster):
 
     def predict(self, history: Series, origins: Ints) -> Forecast:
         series = history.select(self.targets)
-        return within_bounds(self.repeated(series, origins)[..., None] + self.errors, series)
+        values = self.repeated(series, origins)[..., None] + self.errors
+        return QuantileForecast(LEVELS, bounded(values, series, out=values))
 
 
 @dataclass
@@ -45,10 +49,10 @@ class SeasonalNaive(Repeater):
     """The latest reading at the same point of the cycle; after a week without one, the last."""
 
     def repeated(self, series: Series, origins: Ints) -> Floats:
-        repeated = series.filled(self.typical)[origins, None]
-        latest = origins[:, None] - np.negative(self.horizons) % series.cycle
-        for cycles_back in reversed(range(7)):
-            steps = latest - cycles_back * series.cycle
-            readings = series.values[steps.clip(0)]
-            repeated = np.where((steps < 0)[..., None] | np.isnan(readings), repeated, readings)
-        return repeated
+        cycle, (steps, targets) = series.cycle, series.values.shape
+        # An empty cycle comes first, for the origins that have none behind them.
+        padded = np.pad(series.values, ((cycle, -steps % cycle), (0, 0)), constant_values=np.nan)
+        by_cycle = pd.DataFrame(padded.reshape(-1, cycle * targets))
+        held = by_cycle.ffill(limit=CYCLES_BACK - 1).to_numpy().reshape(-1, targets)
+        readings = held.take(cycle + origins[:, None] - np.negative(self.horizons) % cycle, axis=0)
+        return np.where(np.isnan(readings), series.filled(self.typical)[origins, None], readings)
