@@ -10,7 +10,7 @@ from wqbench.core.arrays import Floats, Ints
 from wqbench.core.forecasts.base import Forecast
 
 FAR = 40.0  # a normal score beyond which no probability is left in float64
-BLOCK = 2048  # cells that are transposed at a time, which fit the processor's cache
+BLOCK = 2048  # cells that are worked on at a time, which fit the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,10 @@ class QuantileForecast(Forecast):
             self._refuse("levels must be two or more rising numbers strictly between 0 and 1")
         if self.values.shape[-1:] != levels.shape:
             self._refuse(f"values need a last axis of {len(levels)}, one for each level")
-        if (self.values[..., 1:] < self.values[..., :-1]).any():
+        flat = self.values.ravel()  # far quicker than along the short last axis
+        falls = flat[1:] < flat[:-1]
+        falls[len(levels) - 1 :: len(levels)] = False  # from one cell to the next
+        if falls.any():
             self._refuse("quantiles cross. Sort them along the last axis")
 
     @property
@@ -52,10 +55,10 @@ class QuantileForecast(Forecast):
         piece = self._piece_holding(truth)
         score = self._score_in(piece, truth)
         # But for one term in the truth's own piece, it is a weighted sum of the slopes.
-        by_piece = np.tensordot(_crps_weights(self._edges), self._slopes, 1)
+        weighted = _weighted_sum(self._slopes, _crps_weights(self._edges), piece)
         within = _pick(self._slopes, piece) * _standard_crps(score)
         outside_support = np.abs(truth - self._at_score_in(piece, score))
-        return _pick(by_piece, piece) + within + outside_support
+        return weighted + within + outside_support
 
     @property
     def _knots(self) -> Floats:
@@ -111,6 +114,16 @@ def _pick(by_piece: Floats, piece: Ints) -> Floats:
         return by_piece[piece]
     cells = by_piece[0]
     return by_piece.take(piece * cells.size + np.arange(cells.size).reshape(cells.shape))
+
+
+def _weighted_sum(by_piece: Floats, weights: Floats, row: Ints) -> Floats:
+    """Over each cell's first axis, with the row of `weights` that the cell names."""
+    columns, rows = by_piece.reshape(len(by_piece), -1), row.ravel()
+    sums = np.empty(len(rows))
+    for start in range(0, len(rows), BLOCK):
+        block = slice(start, start + BLOCK)
+        sums[block] = _pick(weights @ columns[:, block], rows[block])
+    return sums.reshape(row.shape)
 
 
 def _crps_weights(edges: Floats) -> Floats:

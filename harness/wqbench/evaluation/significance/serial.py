@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebvander
 
 from wqbench.core.arrays import Floats
 from wqbench.evaluation.significance.outcome import Difference, student
@@ -73,7 +74,8 @@ class DieboldMariano:
 def _slowest_cosines(count: int, terms: int) -> Floats:
     """Rows 1 to `terms` of the orthonormal DCT-II. All the models, and most cells, share them."""
     angles = np.pi * (np.arange(count) + 0.5) / count
-    return np.sqrt(2 / count) * np.cos(np.outer(np.arange(1, terms + 1), angles))
+    # cos(k θ) is the k-th Chebyshev polynomial of cos θ, which is far quicker to work out.
+    return np.sqrt(2 / count) * chebvander(np.cos(angles), terms).T[1:]
 
 
 def _terms_by_persistence(values: Floats) -> int:
