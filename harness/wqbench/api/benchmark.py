@@ -1,6 +1,6 @@
 """The phases of a run on one dataset: load, plan, fit, score, compare."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,8 @@ class Benchmark:
     store: Store
     against: StoredScores | None = None
     several: bool = False
+    after_jobs: Callable[[], None] = lambda: None
+    """Called once a dataset's jobs are done, which leaves all cores idle but one."""
     _plugins: dict[str, tuple[list[Entry], Metrics]] = field(default_factory=dict)
 
     def load(self, member: Member) -> Loaded:
@@ -80,6 +82,7 @@ class Benchmark:
         scorer = Scorer(runner, task, plan.metrics, loaded.member.options.export)
         outcomes = runner.run(plan.rows, scorer.do)
         stopwatch.lap("jobs")
+        self.after_jobs()
         scored = scorer.score(outcomes)
         stopwatch.lap("score")
         jobs = [outcome.record for outcome in outcomes]

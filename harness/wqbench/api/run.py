@@ -1,6 +1,7 @@
 """The main job: benchmark models on one dataset or on several."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from wqbench.plugins.entries import ModelChoice, flatten
 from wqbench.plugins.rehearsal import patience_for
 from wqbench.protocols.options import Options
 from wqbench.protocols.schema import load_protocol
+from wqbench.reports.vega import prepare_library
 from wqbench.results.against import datasets_of, require_same_suite
 from wqbench.results.own_files import require_outside
 from wqbench.results.provenance import command_line
@@ -67,6 +69,8 @@ def run(
         benchmark = Benchmark(
             models, protocol, command, registry, backend, store, stored, collection.several
         )
+        if out:
+            benchmark = replace(benchmark, after_jobs=prepare_library)
         if collection.several:
             found, inputs = run_stations(benchmark, collection, progress)
         else:

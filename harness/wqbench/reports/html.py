@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jinja2
 import pandas as pd
@@ -78,11 +78,6 @@ def _tables_that_fit(sections: Sequence[tables.Section]) -> tuple[list[tables.Se
 
 def _packed(drawn: Figures) -> str:
     """The charts and their data for `charts.js`: JSON, gzipped, in base64."""
-    frames: dict[int, tuple[str, pd.DataFrame]] = {}
-
-    def by_name(table: pd.DataFrame) -> dict[str, Any]:
-        return {"name": frames.setdefault(id(table), (f"table{len(frames)}", table))[0]}
-
     described = [
         {"choices": [[name, list(values)] for name, values in figure.choices.items()]}
         | {"panels": [vars(panel) for panel in figure.panels]}
@@ -91,8 +86,8 @@ def _packed(drawn: Figures) -> str:
         for figure in drawn.in_order
     ]
     page = {"figures": described, "picked": drawn.picked, "palette": vega.MODEL_COLOURS}
-    layout = vega.to_json(page | {"config": vega.CONFIG}, by_name)
-    data = ",".join(f'"{name}":{_columns(table)}' for name, table in frames.values())
+    layout, frames = vega.to_json(page | {"config": vega.CONFIG})
+    data = ",".join(f'"{name}":{_columns(table)}' for name, table in frames.items())
     packed = gzip.compress(f"[{layout},{{{data}}}]".encode(), compresslevel=3, mtime=0)
     return base64.b64encode(packed).decode()
 

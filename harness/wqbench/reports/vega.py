@@ -5,14 +5,15 @@ Users' text enters only as data or as a title, never as a field name or an expre
 """
 
 import json
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import metadata
 from typing import Any
 
 import pandas as pd
 
-from wqbench.core.errors import InputError
+from wqbench.core.errors import ChartError, InputError
 from wqbench.execution.store import Store, Stored
 from wqbench.fingerprint.keys import digest
 from wqbench.reports.drawing import bundle_script, svgs_of
@@ -51,6 +52,7 @@ LIBRARY_HEADER = (
     "BSD-3-Clause, University of Washington Interactive Data Lab\n"
 )
 TIME_LABELS = {"hours": "%H:%M", "date": "%d %b", "week": "%d %b", "month": "%b", "quarter": "%b"}
+_bundling = threading.Lock()
 
 
 def chart(data: pd.DataFrame, *layers: Chart, height: int = 220, **encoding: Any) -> Chart:
@@ -105,18 +107,24 @@ def for_drawing(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(time=times.dt.as_unit("ms").astype("int64"))
 
 
-def to_json(charts: Any, encode: Callable[[pd.DataFrame], Any]) -> str:
-    """`encode` gives what stands for each DataFrame."""
-    return json.dumps(charts, default=encode, allow_nan=False)
+def to_json(charts: Any) -> tuple[str, dict[str, pd.DataFrame]]:
+    """The charts with a name in place of each DataFrame, and the DataFrames, each once."""
+    tables: dict[int, tuple[str, pd.DataFrame]] = {}
+
+    def by_name(table: pd.DataFrame) -> Chart:
+        return {"name": tables.setdefault(id(table), (f"table{len(tables)}", table))[0]}
+
+    return json.dumps(charts, default=by_name, allow_nan=False), dict(tables.values())
 
 
 def image_spec(drawing: Chart) -> str:
     """The chart as JSON, with its data."""
-
-    def inline(table: pd.DataFrame) -> Chart:
-        return {"values": json.loads(for_drawing(table).to_json(orient="records"))}
-
-    return to_json({"config": CONFIG, "padding": 12} | drawing, inline)
+    layout, tables = to_json({"config": CONFIG, "padding": 12} | drawing)
+    datasets = {
+        name: json.loads(for_drawing(table).to_json(orient="records"))
+        for name, table in tables.items()
+    }
+    return json.dumps(json.loads(layout) | {"datasets": datasets})
 
 
 def stored_svgs(specs: Sequence[str]) -> list[str]:
@@ -130,7 +138,18 @@ def stored_svgs(specs: Sequence[str]) -> list[str]:
 
 def library() -> str:
     """Vega-Lite as one script. Bundling it takes over a second, so the cache keeps a copy."""
-    return _recall("library") or _remember("library", bundle_script())
+    with _bundling:
+        return _recall("library") or _remember("library", bundle_script())
+
+
+def prepare_library() -> None:
+    """Begin to put the library into the cache, and return at once."""
+
+    def bundle() -> None:
+        with suppress(ChartError):  # the page that needs it will say so
+            library()
+
+    threading.Thread(target=bundle).start()
 
 
 def _key(source: str) -> str:

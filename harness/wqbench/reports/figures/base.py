@@ -78,13 +78,17 @@ class Figure:
 
 
 def _still_panel(panel: Panel, state: dict[str, Any]) -> list[Chart]:
+    narrow: dict[int, pd.DataFrame] = {}  # layers that share a table go on sharing one
+
     def narrowed(part: Chart) -> Chart:
         if "data" not in part:
             return part
-        rows = part["data"]
-        for name in state.keys() & set(rows):
-            rows = rows[rows[name] == state[name]]
-        return part | {"data": rows}
+        rows = whole = part["data"]
+        if id(whole) not in narrow:
+            for name in state.keys() & set(rows):
+                rows = rows[rows[name] == state[name]]
+            narrow[id(whole)] = rows
+        return part | {"data": narrow[id(whole)]}
 
     width = max(STATIC_WIDTH, panel.least_width)
     charts = [
