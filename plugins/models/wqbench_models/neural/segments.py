@@ -17,7 +17,7 @@ from torch import Tensor
 from wqbench import Floats, Ints, Series
 from wqbench_models.neural.inputs import memory, without_start
 
-STEPS_PER_CALL = 4096
+STEPS_PER_CALL = 16_384
 
 
 class Batch(NamedTuple):
