@@ -8,11 +8,15 @@ import json
 import subprocess
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from wqbench.core.errors import ChartError
+from wqbench.execution.workers.resources import default_slots
 
 PATIENCE = 300
 """Seconds. All the charts of a run take a few."""
+WORTH_SHARING = 8
+"""Charts from which two processes draw them. One takes as long to start as to draw a few."""
 PROGRAM = """
 import json, sys, vl_convert
 specs = json.load(sys.stdin.buffer)
@@ -22,8 +26,13 @@ json.dump(made, sys.stdout)
 
 
 def svgs_of(specs: Sequence[str]) -> list[str]:
-    """Draw Vega-Lite charts, given as JSON. One process draws all, since it is slow to start."""
-    return _convert(specs) if specs else []
+    """Draw Vega-Lite charts, given as JSON."""
+    if len(specs) < WORTH_SHARING or default_slots() == 1:
+        return _convert(specs) if specs else []
+    half = len(specs) // 2
+    with ThreadPoolExecutor(2) as both:
+        first, second = both.map(_convert, (specs[:half], specs[half:]))
+    return first + second
 
 
 def bundle_script() -> str:
