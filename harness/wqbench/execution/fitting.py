@@ -79,6 +79,10 @@ class Stage:
         for stage in self.upstream:
             yield from stage.models()
 
+    def may_decline(self) -> bool:
+        answers = (getattr(model.declines, "__func__", None) for model in self.models())
+        return any(answer is not Model.declines for answer in answers)
+
     def declines(self, training: Training) -> str | None:
         needed = self.upstream if self.model.needs_every_stage else ()
         reasons = (stage.declines(training) for stage in needed)

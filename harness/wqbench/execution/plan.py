@@ -159,7 +159,7 @@ class Planner:
         ]
 
     def _declines(self, stages: list[Stage], jobs: list[Job]) -> str | Exception | None:
-        """An outside model is asked in a worker, unless its stored results show the answer."""
+        """An outside model is asked in a worker, unless its class or its stored results answer."""
         asking = Declines(
             stages,
             self.trainings,
@@ -169,6 +169,8 @@ class Planner:
         )
         if not asking.owner or isinstance(self.backend, InProcess):
             return asking()
+        if not any(stage.may_decline() for stage in stages):
+            return None
         if all(self.store.get("forecasts", job.key, with_arrays=False) for job in jobs):
             return None
         return self.backend.call(asking)
