@@ -2,7 +2,10 @@ PYTHON ?= python3
 ARGS ?= --models all --dataset synthetic
 VENV := $(if $(GPU),.venv-gpu,.venv)
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
+# pip would use one core, and compile the libraries' own tests too. Some of their files do not parse.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 -x /tests/ $(VENV)/lib harness plugins || true
+PARALLEL := --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 OLDEST := .venv-oldest/bin/uv pip install --quiet --python .venv-oldest
 CPU_TORCH := https://download.pytorch.org/whl/cpu
 
@@ -12,7 +15,7 @@ run: install  ## The main job. Pass other options with ARGS='...', and GPU=1 for
 	$(BIN)/wqbench run $(ARGS)
 
 test: $(VENV)/.developing
-	$(BIN)/pytest --numprocesses 3 --dist worksteal
+	$(BIN)/pytest $(PARALLEL)
 
 # The lowest versions that pyproject.toml allows, which pip cannot ask for. The tools stay current.
 test-oldest:
@@ -20,7 +23,7 @@ test-oldest:
 	.venv-oldest/bin/pip install --quiet uv
 	$(OLDEST) --resolution lowest-direct --editable '.[cluster,usgs]'
 	$(OLDEST) --editable '.[dev]'
-	.venv-oldest/bin/pytest --numprocesses 3 --dist worksteal
+	.venv-oldest/bin/pytest $(PARALLEL)
 
 lint: $(VENV)/.developing
 	$(BIN)/ruff check .
@@ -34,15 +37,20 @@ leaderboards: install
 install: $(VENV)/.installed
 
 # On Linux the default torch brings 3 GB of CUDA libraries, so the CPU build is tried first.
-$(VENV)/.installed: pyproject.toml constraints.txt
+$(VENV)/.created: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 ifndef GPU
 	$(INSTALL) --no-deps --retries 0 --timeout 15 --index-url $(CPU_TORCH) torch \
 		|| echo "The CPU build of torch is out of reach, so the default one is installed."
 endif
-	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/.developing: $(VENV)/.installed
-	$(INSTALL) --editable '.[dev,cluster]'
+$(VENV)/.installed: $(VENV)/.created
+	$(INSTALL) --editable .
+	$(COMPILE)
 	touch $@
+
+$(VENV)/.developing: $(VENV)/.created
+	$(INSTALL) --editable '.[dev,cluster]'
+	$(COMPILE)
+	touch $@ $(VENV)/.installed

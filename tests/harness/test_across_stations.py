@@ -9,6 +9,8 @@ from wqbench.evaluation.ranking import across
 from wqbench.evaluation.ranking.base import against_leader
 from wqbench.evaluation.significance.sign_flip import sign_flip
 
+pytestmark = pytest.mark.usefixtures("no_audit")
+
 GROUP_SIZES = [5, 4, 2, 2] + [1] * 14
 GROUPS = np.repeat(np.arange(len(GROUP_SIZES)), GROUP_SIZES)
 

@@ -6,20 +6,27 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from toys import river, samples
-from wqbench import run
+from wqbench import InputError, run
+from wqbench.cli import app
 from wqbench.cli import run as command
 
 
-def wqbench(*words, flags=()):
+def wqbench(*words):
+    return CliRunner().invoke(app, list(words), catch_exceptions=False)
+
+
+def launched(*words, flags=()):
+    """The command as a process of its own."""
     command = [sys.executable, *flags, "-m", "wqbench", *words]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 @pytest.mark.parametrize("words", [["--help"], ["run", "--help"], ["list"]])
 def test_help_and_list_import_nothing_heavy(words):
-    done = wqbench(*words, flags=["-X", "importtime"])
+    done = launched(*words, flags=["-X", "importtime"])
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0
     assert "typer" in imported
@@ -38,7 +45,7 @@ def test_list_gives_every_kind_as_json_and_all_built_ins_import():
 
 def test_a_run_on_a_csv_with_gaps_logs_cleanly_and_can_be_reproduced():
     river(gaps=0.1).drop(river().index[300:310]).to_csv("my logger.csv")
-    done = wqbench("run", "--models", "climatology", "--dataset", "my logger.csv", "--folds", "2")
+    done = launched("run", "--models", "climatology", "--dataset", "my logger.csv", "--folds", "2")
     assert done.returncode == 0, done.stderr
     assert "\x1b" not in done.stdout + done.stderr
     assert "climatology fold 1" in done.stderr
@@ -47,6 +54,8 @@ def test_a_run_on_a_csv_with_gaps_logs_cleanly_and_can_be_reproduced():
         "wqbench run --models climatology --dataset 'my logger.csv' --protocol standard --folds 2"
     )
     assert command in (folder / "leaderboard.md").read_text()
+    assert 'id="charts"' in (folder / "report.html").read_text("utf-8")
+    assert "<svg" in (folder / "figures/skill.svg").read_text("utf-8")
 
 
 def test_the_recorded_command_gives_the_same_scores():
@@ -55,8 +64,10 @@ def test_the_recorded_command_gives_the_same_scores():
     options |= {"protocol": "paper", "horizons": ["1-2", "6h"], "only_fold": 1, "stride": 5}
     options |= {"bounds": {"turbidity": (None, 11.5)}}
     first = run("climatology", Path("my logger.csv"), jobs=0, out="first", **options)
-    done = wqbench(*shlex.split(first.record["command"])[1:], "--jobs", "0", "--out", "second")
-    assert done.returncode == 0, done.stderr
+    done = wqbench(
+        *shlex.split(first.record["command"])[1:], "--jobs", "0", "--out", "second", "--fresh"
+    )
+    assert done.exit_code == 0, done.stderr
     assert Path("first/scores.csv").read_text() == Path("second/scores.csv").read_text()
 
 
@@ -70,7 +81,7 @@ def test_the_leaderboard_keeps_a_model_to_a_line(width, monkeypatch, capsys):
 
 
 def test_bad_input_exits_with_2_and_no_traceback():
-    done = wqbench("run", "--dataset", "synthetik")
+    done = launched("run", "--dataset", "synthetik")
     assert (done.returncode, done.stderr) == (
         2,
         "Error: No dataset is named 'synthetik'. Did you mean 'synthetic'?\n",
@@ -89,11 +100,12 @@ def test_forecast_writes_a_table_and_a_chart_but_never_over_its_input():
         "dissolved_oxygen=8",
     ]
     done = wqbench(*words, "--out", "next.csv")
-    assert done.returncode == 0, done.stderr
+    assert done.exit_code == 0, done.stderr
     assert "P(below 8)" in done.stdout
     assert pd.read_csv("next.csv")["p_below_8"].between(0, 1).sum() == 24
     assert "<svg" in Path("next.chart.svg").read_text()
-    assert "overwrite the input" in wqbench(*words, "--out", "river.csv").stderr
+    with pytest.raises(InputError, match="overwrite the input"):
+        wqbench(*words, "--out", "river.csv")
 
 
 def test_an_alert_on_a_dead_sensor_exits_with_1_after_writing_the_rest():
@@ -101,7 +113,7 @@ def test_an_alert_on_a_dead_sensor_exits_with_1_after_writing_the_rest():
     frame.iloc[-200:, 1] = float("nan")
     frame.to_csv("river.csv")
     words = "--model persistence --dataset river.csv --below dissolved_oxygen=5 --out next.csv"
-    done = wqbench("forecast", *words.split(), "--bounds", "turbidity=0:")
+    done = launched("forecast", *words.split(), "--bounds", "turbidity=0:")
     assert done.returncode == 1
     assert "No chance of dissolved_oxygen below 5" in done.stderr
     assert "P(below 5)" not in done.stdout

@@ -110,6 +110,7 @@ def test_bad_input_is_explained(options, message):
         forecast(**options)
 
 
+@pytest.mark.rehearsed
 def test_a_daily_sensor_that_has_missed_some_days_is_silent():
     daily = river().set_axis(pd.date_range(end=pd.Timestamp.now().floor("D"), periods=700))
     daily.iloc[-5:, 0] = np.nan

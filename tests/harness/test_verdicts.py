@@ -1,6 +1,7 @@
 """What a run claims: its verdict, its stars, and the targets that it counts."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from wqbench.reports.contents import Contents
 from wqbench.reports.figures import figures
 from wqbench.reports.verdict import verdict
 
+pytestmark = pytest.mark.usefixtures("no_audit")
+
 STEPS = 3000
 STEP = np.arange(STEPS)
 RIVER = river(STEPS)
@@ -24,6 +27,11 @@ BLIP = 7 + 0.01 * (STEP == 2200)
 def run(models, frame=RIVER, **options):
     options = {"jobs": 0, "folds": 2, "horizons": 1} | options
     return wqbench.run(models, wqbench.Series.from_frame(frame), **options)
+
+
+@cache
+def without_ph():
+    return run(Last, PLAIN, horizons="1,24")
 
 
 def board(results):
@@ -163,7 +171,7 @@ def test_days_decide_whether_a_record_is_long_enough(step, rows, stride, tested)
     ids=["ends early", "lasts two days", "one blip", "sticks", "sticks late", "one step", "blips"],
 )
 def test_a_target_with_a_handful_of_cells_or_changes_is_left_out(ph):
-    results, alone = (run(Last, frame, horizons="1,24") for frame in (PLAIN.assign(ph=ph), PLAIN))
+    results, alone = run(Last, PLAIN.assign(ph=ph), horizons="1,24"), without_ph()
     pd.testing.assert_frame_equal(board(results), board(alone))
     pd.testing.assert_frame_equal(results.comparisons, alone.comparisons)
     assert results.record["notes"][-1].startswith("ph is left out of the skill, ranks and tests:")

@@ -49,6 +49,7 @@ def test_a_broken_plugin_is_listed_with_its_reason_and_the_rest_works(install, f
     assert [type(entry.model).__name__ for entry in entries] == ["Persistence", "Plugin"]
 
 
+@pytest.mark.rehearsed
 def test_listing_imports_no_class_and_prints_only_json(install):
     install("chatty", "", "chatty", hooks="print('chatter')")
     install("lazy", "", "lazy")
@@ -56,6 +57,7 @@ def test_listing_imports_no_class_and_prints_only_json(install):
     assert "lazy.model" not in sys.modules
 
 
+@pytest.mark.rehearsed
 def test_all_has_the_broken_but_not_the_opt_in(install):
     install("twin", "", "persistence")
     install("lacking", "import not_installed_anywhere", "lacking")
@@ -104,6 +106,7 @@ def test_a_forgotten_method_or_dataclass_is_named(tmp_path, install):
     assert [entry.problem for entry in entries] == ["Plugin must define `predict`."] * 2
 
 
+@pytest.mark.rehearsed
 def test_a_metric_that_kills_its_process_spoils_no_other(install):
     code = "import os\nclass Plugin(wqbench.Metric):\n    per_case = lambda *_: os._exit(5)"
     install("lethal", code, "lethal", kind="metric")

@@ -4,6 +4,8 @@ from typer.testing import CliRunner
 import wqbench
 from reports import oddities as odd
 from wqbench.cli import app
+from wqbench.reports import images, pages
+from wqbench.tasks.forecasting.trial import ForecastTrial
 
 SMALL = {"folds": 2, "horizons": "1,6"}
 
@@ -53,6 +55,9 @@ def run(tmp_path_factory):
             models, dataset, options = RUNS[name]()
             with pytest.MonkeyPatch.context() as patch:
                 patch.setenv("WQBENCH_CACHE_DIR", str(root / "cache"))
+                # Whichever test asks first, a run has figure files and no audit.
+                patch.setattr(pages, "write_images", images.write_images)
+                patch.setattr(ForecastTrial, "audited_prediction", ForecastTrial.predict)
                 results = wqbench.run(models, dataset, jobs=0, export=True, **options)
                 made[name] = results, results.save(root / name)
         return made[name]

@@ -16,6 +16,8 @@ from wqbench import InputError
 from wqbench.api.leaderboards.entries import Contestant
 from wqbench.api.leaderboards.environment import EntryFailed, Environment
 
+pytestmark = pytest.mark.usefixtures("no_audit")
+
 STATIONS = ["synthetic[length=600,seed=1]", "synthetic[length=600,seed=2]"]
 RULES = {"targets": "ph", "protocol": "quick", "horizons": "1", "jobs": 0}
 ENTRY = {
@@ -39,7 +41,6 @@ def board(monkeypatch):
 @pytest.fixture
 def run_here(monkeypatch):
     """`run_here(model)` makes every entry this model, with no package to install or figures."""
-    monkeypatch.setattr("wqbench.reports.publishing.write_images", lambda *_: [])
     monkeypatch.setattr("wqbench.reports.publishing.figures", lambda _: [])
 
     def use(model):
@@ -82,6 +83,7 @@ def pending(cli):
     return [job["entry"] for job in json.loads(cli("leaderboards", "--pending").stdout)["entries"]]
 
 
+@pytest.mark.figure_files
 def test_from_a_new_plugin_to_a_row(cli, monkeypatch):
     assert cli("new-plugin", "model", "drift", "--dir", "mine").exit_code == 0
     [package] = Path("mine").iterdir()

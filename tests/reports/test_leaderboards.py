@@ -15,6 +15,8 @@ from wqbench.plugins.discovery import discover
 from wqbench.reports.publishing import write_board
 from wqbench.results.boards import FILES
 
+pytestmark = pytest.mark.usefixtures("no_audit")
+
 SMALL = {"models": "climatology", "targets": "ph", "protocol": "quick", "jobs": 0}
 
 
@@ -27,6 +29,7 @@ def contents(folder):
     return {path.name: path.read_text("utf-8") for path in Path(folder).iterdir()}
 
 
+@pytest.mark.figure_files
 def test_boards_and_their_index(cli, tmp_path):
     odd.series().to_frame().to_csv("bay.csv")
     configure(
@@ -79,6 +82,7 @@ def test_a_failure_is_published_without_its_folders(run, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["awkward", "many classes"])
+@pytest.mark.figure_files
 def test_names_stay_text_in_figures(run, tmp_path, name):
     write_board(run(name)[0], tmp_path)
     drawings = [ElementTree.parse(path).getroot() for path in tmp_path.glob("*.svg")]

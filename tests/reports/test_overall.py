@@ -86,6 +86,7 @@ def test_a_folder_of_format_1_joins_in(run):
     assert skills(board)["climatology"] == pytest.approx(1 - np.sqrt(ratios))
 
 
+@pytest.mark.figure_files  # it redraws the shared runs' folders
 def test_the_command_keeps_tasks_apart_and_refuses_another_protocol(run, cli, tmp_path):
     folders = [run(name)[1] for name in ("gappy", "mixed", "two classes")]
     for _ in range(2):

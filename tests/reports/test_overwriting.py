@@ -1,7 +1,6 @@
 """No input is overwritten, nor any file that wqbench did not write, and charts come last."""
 
 import os
-import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +15,8 @@ from wqbench.cli import app
 from wqbench.reports import drawing
 from wqbench.results.own_files import require_replaceable
 from wqbench.results.run_folder import FILES
+
+pytestmark = pytest.mark.usefixtures("no_audit")
 
 MINE = "the user's own work\n"
 SMALL = ["--horizons=1", "--targets=ph"]
@@ -54,6 +55,7 @@ def test_a_page_of_many_quoted_lines_is_known_by_what_follows_them(quoted):
         require_replaceable([page])
 
 
+@pytest.mark.figure_files
 def test_a_run_replaces_its_own_output_but_not_what_the_user_put_in_its_place():
     results = run("persistence", out="out")
     run("climatology", out="out", folds=2)
@@ -90,6 +92,7 @@ def test_boards_spare_the_users_files(name):
     assert Path(name).read_text() == MINE
 
 
+@pytest.mark.figure_files
 def test_a_chart_engine_that_aborts_costs_only_the_charts(monkeypatch):
     monkeypatch.setattr(drawing, "PROGRAM", "import os; os.abort()")
     results = run("climatology", out="out")
@@ -102,10 +105,10 @@ def test_a_chart_engine_that_aborts_costs_only_the_charts(monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on virtual memory")
 def test_a_run_under_a_clusters_memory_limit_with_windows_output():
     words = ["--models=climatology", "--dataset=synthetic[length=3000]", "--jobs=0", "--out=out"]
+    limited = ["sh", "-c", 'ulimit -v 6000000 && exec "$0" "$@"']
     finished = subprocess.run(
-        [sys.executable, "-m", "wqbench", "run", *words, *SMALL],
+        [*limited, sys.executable, "-m", "wqbench", "run", *words, *SMALL],
         env=os.environ | {"PYTHONIOENCODING": "cp1252"},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (6_000_000 * 1024,) * 2),
         capture_output=True,
     )
     assert finished.returncode == 0, finished.stderr

@@ -145,6 +145,7 @@ def test_a_damaged_folder_is_refused(run, tmp_path, damage, message):
         Results.load(folder)
 
 
+@pytest.mark.figure_files
 def test_saving_again_keeps_logs_and_the_users_files_but_nothing_of_another_run(run, tmp_path):
     folder = shutil.copytree(run("mixed")[1], tmp_path / "copy")
     (folder / "details/mine.csv").write_text("kept")

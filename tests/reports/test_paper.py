@@ -56,6 +56,7 @@ def test_every_figure_of_the_report_is_a_file(each_run):
         assert ElementTree.parse(path).getroot().tag.endswith("svg")
 
 
+@pytest.mark.figure_files
 def test_a_repeat_draws_nothing_and_a_failure_leaves_no_stale_figure(monkeypatch, cli):
     small_run("climatology", out="first")
     monkeypatch.setattr(drawing, "PROGRAM", "import os; os.abort()")

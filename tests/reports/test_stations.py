@@ -21,6 +21,8 @@ from wqbench.reports.publishing import write_board, write_index
 from wqbench.reports.verdict import verdict
 from wqbench.results.combining import combine
 
+pytestmark = pytest.mark.usefixtures("no_audit")
+
 FORMAT_1 = Path(__file__).with_name("format-1")
 OLD_RUN = {"folds": 2, "horizons": 1, "targets": "ph", "jobs": 0}
 
@@ -154,6 +156,7 @@ def test_the_heat_map_holds_each_stations_own_skill(run):
     assert cells[odd.AWKWARD[2], "Choosy"] == f"{own['Choosy']:.1%}"
 
 
+@pytest.mark.figure_files
 def test_no_link_is_dead(run, cli):
     results, original = run("stations")
     folder = Path(shutil.copytree(original, "run"))
@@ -183,6 +186,7 @@ def test_another_run_leaves_nothing_of_the_stations_but_the_users_files(run):
     assert not [*folder.glob("vega.js"), *folder.glob("figures/stations.svg")]
 
 
+@pytest.mark.figure_files
 def test_stored_models_are_marked_and_never_called_close_without_a_test():
     results = wqbench.run("seasonal-naive", against=FORMAT_1 / "boards/river", out="out", **OLD_RUN)
     contents = Contents.of(results)

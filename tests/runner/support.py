@@ -42,12 +42,15 @@ def run(models, **options):
     return wqbench.run(models, **(SMALL | {"jobs": 0} | options))
 
 
-def start(models, **options):
-    """`wqbench run` as a process of its own."""
+def arguments(models, **options):
     options = SMALL | {"models": ",".join(models), "jobs": 1} | options
     lists = {name: value if isinstance(value, list) else [value] for name, value in options.items()}
-    flags = [f"--{name}={value}" for name, values in lists.items() for value in values]
-    command = [sys.executable, "-m", "wqbench", "run", *flags]
+    return ["run", *(f"--{name}={value}" for name, values in lists.items() for value in values)]
+
+
+def start(models, **options):
+    """`wqbench run` as a process of its own."""
+    command = [sys.executable, "-m", "wqbench", *arguments(models, **options)]
     # A shell's background job ignores Ctrl-C, and the run would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)

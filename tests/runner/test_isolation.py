@@ -8,9 +8,11 @@ import pandas as pd
 import psutil
 import pytest
 from filelock import FileLock
+from typer.testing import CliRunner
 
 import wqbench
-from runner.support import NOWHERE, all_gone, family_in, model, run, start, wait_until
+from runner.support import NOWHERE, all_gone, arguments, family_in, model, run, start, wait_until
+from wqbench.cli import app
 from wqbench.execution.store import Store
 from wqbench.execution.workers.backends import Work, WorkFailed
 from wqbench.execution.workers.pool import Pool
@@ -40,6 +42,7 @@ def call(pool, function):
     return pool.call(Call(function, versions=fingerprint(function).versions, owner=""))
 
 
+@pytest.mark.rehearsed
 def test_every_kind_of_failure_fails_alone(tmp_path, monkeypatch, install):
     monkeypatch.setenv("WQBENCH_MEMORY_GIB", "0.5")
     install("unimportable", "import a_package_that_is_missing", "unimportable")
@@ -47,10 +50,9 @@ def test_every_kind_of_failure_fails_alone(tmp_path, monkeypatch, install):
     install("twin", "", "persistence")
     install("explosive", "", "explosive", hooks="raise OSError('no licence server')")
     names = [*map(model, [*FAILURES, "Vandal", "Healthy"]), "unimportable", "outdated"]
-    process = start(names, timeout=10, out="out")
-    output = process.communicate()[0]
+    finished = CliRunner().invoke(app, arguments(names, timeout=10, out="out"))
 
-    assert process.returncode == 1, output
+    assert finished.exit_code == 1, finished.output
     board = pd.read_csv("out/leaderboard.csv", index_col="model")
     expected = {name: status for name, (status, _) in FAILURES.items()}
     expected |= dict.fromkeys(["persistence", "Healthy", "Vandal"], "ranked")
@@ -61,6 +63,13 @@ def test_every_kind_of_failure_fails_alone(tmp_path, monkeypatch, install):
         assert evidence in logs[name]
     assert "some words before the end" in logs["Raises"]
     assert "Traceback" in logs["Raises"]
+
+
+def test_no_worker_is_started_to_ask_a_model_that_cannot_decline(monkeypatch):
+    owners = []
+    monkeypatch.setattr(Pool, "call", lambda _, work: owners.append(work.owner) or work())
+    assert run(model("Healthy"), jobs=1).ok
+    assert len([owner for owner in owners if owner]) == 1  # its one fold
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])

@@ -16,6 +16,8 @@ from wqbench.fingerprint import sources
 from wqbench.fingerprint.keys import digest, fingerprint
 from wqbench.plugins.loose import class_in_file
 
+pytestmark = pytest.mark.usefixtures("no_audit")
+
 IDEAS = """
 import functools, re
 from dataclasses import dataclass, field

@@ -1,5 +1,6 @@
 """A plugin that crashes or hangs before any job starts fails alone, and is named."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ import wqbench
 from plugins.installing import MODEL
 from runner.support import run
 from wqbench.plugins import rehearsal
+
+pytestmark = pytest.mark.rehearsed
 
 SEGFAULT = "import ctypes; ctypes.string_at(0)"
 HANG = "import time; time.sleep(600)"
@@ -61,14 +64,9 @@ def test_what_follows_a_hang_is_still_tried():
     def hang():
         exec(HANG)
 
-    endings = rehearsal.rehearse([int, hang, lambda: 1 / 0, lambda: exec(SEGFAULT), int], 2)
-    assert [ending and ending.split()[0] for ending in endings] == [
-        None,
-        "hung",
-        None,
-        "crashed",
-        None,
-    ]
+    actions = [int, hang, lambda: 1 / 0, lambda: sys.exit(4), lambda: exec(SEGFAULT), int]
+    endings = [ending and ending.split()[0] for ending in rehearsal.rehearse(actions, 2)]
+    assert endings == [None, "hung", None, None, "crashed", None]
 
 
 def test_a_model_that_builds_on_a_pretrained_one_is_marked():

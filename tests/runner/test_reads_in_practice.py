@@ -199,7 +199,7 @@ def test_forecast_follows_a_setting_and_fresh_fits_again(variable):
     write_model("width = cached_width()\nwith open('fits', 'a') as log: log.write('.')")
     for width, fresh, fits in [(1, False, 1), (1, False, 1), (3, False, 2), (3, True, 3)]:
         variable(width)
-        wqbench.forecast(FILE, SMALL["dataset"], targets="ph", horizons=1, fresh=fresh)
+        wqbench.forecast(FILE, SMALL["dataset"], targets="ph", horizons=1, fresh=fresh, jobs=0)
         assert len(Path("fits").read_text()) == fits
 
 

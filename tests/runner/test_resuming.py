@@ -50,9 +50,7 @@ def test_a_run_killed_at_random_moments_resumes_to_the_same_scores(monkeypatch):
     ]
     print(f"{sum(killed)} of {KILLS} runs were killed before their end")
     assert killed[0]
-    last = start(MODELS, out="resumed", **OPTIONS)
-    output = last.communicate()[0]
-    assert last.returncode == 0, output
+    assert run(MODELS, out="resumed", **OPTIONS).ok
     assert Path("resumed/scores.csv").read_text("utf-8") == csv_text(undisturbed.scores)
 
 

@@ -22,6 +22,8 @@ from wqbench.reports.publishing import write_board
 from wqbench.results.boards import board_texts
 from wqbench.results.run_writing import write_run
 
+pytestmark = pytest.mark.usefixtures("no_audit")
+
 RIVERS = [f"synthetic[length=400,seed={seed}]" for seed in range(1, 7)]
 FORMAT_1 = Path(__file__).parents[1] / "reports/format-1"
 
@@ -167,7 +169,7 @@ def test_a_station_that_never_started_is_logged_without_a_time(capsys):
 
 
 def test_against_needs_no_dataset_unless_it_is_a_file_and_says_what_differs():
-    run("climatology", dataset=RIVERS[:2], out="both")
+    write_run(run("climatology", dataset=RIVERS[:2]), Path("both"))
     assert list(run("persistence", dataset=None, against="both").stations) == RIVERS[:2]
 
     river_file("weir.csv", 3)
@@ -219,25 +221,23 @@ def test_one_phase_of_progress_and_no_stations_figures_in_memory():
     assert set(results.details) == {"stations", "by_variable", "by_horizon", "by_water"}
 
 
-@pytest.fixture
-def published():
-    results = run("climatology,seasonal-naive", dataset=Rivers, out="folder")
-    write_board(results, Path("board"))
-    return results
-
-
-@pytest.mark.parametrize("against", ["folder", "board"])
-def test_against_a_suite_trains_only_mine_and_ranks_as_one_run_would(published, against):
+def test_against_a_suite_trains_only_mine_and_ranks_as_one_run_would():
+    published = run("climatology,seasonal-naive", dataset=Rivers)
+    write_run(published, Path("folder"))
+    write_board(published, Path("board"))
     mine = model("Healthy")
-    results = run(mine, dataset=Rivers, against=against)
-    assert {job["model"] for job in results.record["jobs"]} == {"Healthy", "persistence"}
-    together = run([mine, "climatology", "seasonal-naive"], dataset=Rivers)
+    compared = [run(mine, dataset=Rivers, against=against) for against in ("folder", "board")]
+    together = board(run([mine, "climatology", "seasonal-naive"], dataset=Rivers))
     columns = ["rank", "skill", "win_rate", "p_leader", "picp", "stations"]
-    assert board(together)["p_leader"].notna().any()
-    pd.testing.assert_frame_equal(board(results)[columns], board(together)[columns], rtol=1e-4)
+    assert together["p_leader"].notna().any()
+    for results in compared:
+        assert {job["model"] for job in results.record["jobs"]} == {"Healthy", "persistence"}
+        pd.testing.assert_frame_equal(board(results)[columns], together[columns], rtol=1e-4)
 
 
-def test_against_refuses_what_is_not_comparable_before_any_training(published, monkeypatch):
+def test_against_refuses_what_is_not_comparable_before_any_training(monkeypatch):
+    write_board(run("persistence", dataset=Rivers), Path("board"))
+
     def refused(reason, **options):
         with pytest.raises(wqbench.InputError, match=reason):
             run(model("Segfaults"), **({"dataset": Rivers, "against": "board"} | options))

@@ -15,6 +15,8 @@ from wqbench.cli import app
 from wqbench.core.files import write_together
 from wqbench.execution.store import Store, Stored
 
+pytestmark = pytest.mark.usefixtures("no_audit")
+
 ENTRY = Stored({"seconds": 1.5}, {"file": np.arange(6.0), "a/b": np.array(2)})
 
 
