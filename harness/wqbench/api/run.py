@@ -69,7 +69,7 @@ def run(
         benchmark = Benchmark(
             models, protocol, command, registry, backend, store, stored, collection.several
         )
-        if out:
+        if out and not collection.several:  # no thread may open files while a model is watched
             benchmark = replace(benchmark, after_jobs=prepare_library)
         if collection.several:
             found, inputs = run_stations(benchmark, collection, progress)
