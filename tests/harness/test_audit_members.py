@@ -7,6 +7,7 @@ import pytest
 
 import wqbench
 from toys import Last, series
+from wqbench.execution.fitting import Stage
 from wqbench.protocols.options import Options
 from wqbench.tasks.making import make_task
 
@@ -43,6 +44,13 @@ class Debiased(wqbench.Forecaster):
         return wqbench.PointForecast(means - totals[known] / 10)
 
 
+@dataclass
+class Inquisitive(Debiased):
+    def fit(self, past):
+        super().fit(past)
+        self.usual = self.member.usual
+
+
 class Counting:
     def __init__(self):
         self.model, self.calls = Last(), 0
@@ -53,11 +61,17 @@ class Counting:
         return self.model.predict(history, origins)
 
 
+@pytest.fixture
+def built_in(monkeypatch):
+    monkeypatch.setattr(Stage, "owner", "")
+
+
 def status_of(model):
     board = wqbench.run(model, SERIES, protocol="quick", folds=1, jobs=0).leaderboard
     return board["status"][board["model"] != "persistence"].item()
 
 
+@pytest.mark.usefixtures("built_in")
 @pytest.mark.parametrize(
     ("member", "combination", "expected"),
     [
@@ -71,6 +85,12 @@ def test_a_leak_is_caught_in_the_combination_and_in_its_member(member, combinati
     assert status_of(combination) == expected
 
 
+def test_an_outside_combination_gets_its_real_member_whatever_it_declares():
+    status_of(Last())
+    assert status_of(Inquisitive()) == "ranked"
+
+
+@pytest.mark.usefixtures("built_in")
 def test_a_member_is_reused_only_after_its_own_job(monkeypatch):
     reused = []
     monkeypatch.setattr(type(TRIAL), "audited_member", lambda _, m: reused.append(m) or m)

@@ -34,7 +34,10 @@ class Model(ABC, Generic[T]):
     """If not, a model in `builds_on` that declines the data is None in `upstream`."""
 
     only_combines: ClassVar[bool] = False
-    """Whether it only calls `predict` of the models in `upstream`, which shortens its audit."""
+    """Whether it only calls `predict` of the models in `upstream`, which shortens its audit.
+
+    It counts only if the model and all that it builds on are built in.
+    """
 
     gains_from_gpu: ClassVar[bool | None] = None
     """Whether `--device auto` gives it a GPU, where there is one.

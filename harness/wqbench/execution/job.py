@@ -71,8 +71,9 @@ class Job(Work[Stored]):
             with self.stage.watched():
                 self.stage.declines(self.trial.training)
         fitter = Fitter(training, Store(fresh=self.fresh))
-        member = partial(self._member, fitter) if self.stage.model.only_combines else None
-        model = fitter.fit(self.stage, member)
+        # A stand-in holds the test span and hides its model's caches, so outside code gets none.
+        trusted = self.stage.model.only_combines and not self.stage.owner
+        model = fitter.fit(self.stage, partial(self._member, fitter) if trusted else None)
         seed = derive_seed(self.seed, type(model).__name__, "predict")
 
         predict = self.trial.predict if self.audited else self.trial.audited_prediction
