@@ -88,10 +88,11 @@ class Series:
 
     def positions(self, names: Sequence[str]) -> list[int]:
         """The column number of each named variable."""
+        own = self.names
         for name in names:
-            if name not in self.names:
-                raise InputError(f"The data has no variable '{name}'. {suggest(name, self.names)}")
-        return [self.names.index(name) for name in names]
+            if name not in own:
+                raise InputError(f"The data has no variable '{name}'. {suggest(name, own)}")
+        return [own.index(name) for name in names]
 
     def select(self, names: Sequence[str]) -> Self:
         """Keep only the named variables, in that order."""
