@@ -16,6 +16,7 @@ import platform
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -41,9 +42,10 @@ NAIVE = "persistence,seasonal-naive,climatology"
 
 
 def startup(bench: Bench) -> Figures:
-    return {
-        word: min(bench.measure(word)["seconds"] for _ in range(5)) for word in ("--help", "list")
-    }
+    """The quickest of five. `import` goes as far as having `wqbench.run` at hand."""
+    starts = {word: partial(bench.measure, word) for word in ("--help", "list")}
+    starts["import"] = partial(bench.call, "run")
+    return {name: min(start()["seconds"] for _ in range(5)) for name, start in starts.items()}
 
 
 def main_job(bench: Bench) -> Figures:
@@ -77,9 +79,12 @@ def suite(bench: Bench) -> Figures:
 
 
 def export(bench: Bench) -> Figures:
-    """Every forecast of the naive baselines as CSV, and then `report` on that folder."""
+    """Every forecast of the naive baselines as CSV, and then that folder's pages made again."""
     figures = bench.run_both_ways(dataset=bench.river, models=NAIVE, export=True)
-    return figures | {"report": bench.measure("report", str(bench.out))}
+    out = str(bench.out)
+    report = bench.measure("report", out)
+    saving = bench.call(f"Results.load({out!r}).save({out!r})")
+    return figures | {"report": {"command": report, "call": saving}}
 
 
 def daily(bench: Bench) -> Figures:
@@ -104,7 +109,8 @@ def tune(bench: Bench) -> Figures:
 
 
 def check(bench: Bench) -> Figures:
-    return bench.measure("check", _linear_model(bench))
+    model = _linear_model(bench)
+    return {"command": bench.measure("check", model), "call": bench.call(f"check({model!r})")}
 
 
 def _linear_model(bench: Bench) -> str:
@@ -120,7 +126,8 @@ def against(bench: Bench) -> Figures:
 
 
 def quick(bench: Bench) -> Figures:
-    return bench.run("--protocol", "quick")
+    """Every model, as a preview."""
+    return bench.run_both_ways(dataset=bench.river, protocol="quick")
 
 
 def potability(bench: Bench) -> Figures:

@@ -75,6 +75,11 @@ class Bench:
     def measure(self, *words: str) -> Figures:
         return self.timed(sys.executable, "-m", "wqbench", *words)
 
+    def call(self, expression: str) -> Figures:
+        """A call of the Python API, from an empty cache."""
+        self.empty_cache()
+        return self.timed(sys.executable, "-c", f"import wqbench; wqbench.{expression}")
+
     def run(self, *words: str) -> Figures:
         return self.measure("run", *words, "--out", str(self.out))
 
@@ -84,9 +89,7 @@ class Bench:
             f"--{key}" if value is True else f"--{key}={value}" for key, value in options.items()
         ]
         command = self.run(*flags) | {"stages": self.record()["seconds"]}
-        self.empty_cache()
-        call = self.timed(sys.executable, "-c", f"import wqbench; wqbench.run(**{options!r})")
-        return {"command": command, "call": call}
+        return {"command": command, "call": self.call(f"run(**{options!r})")}
 
     def record(self) -> dict[str, Any]:
         return json.loads((self.out / "run.json").read_bytes())
