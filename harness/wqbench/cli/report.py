@@ -29,7 +29,7 @@ def report(
     distinct = {folder.resolve(): folder for folder in folders}.values()
     runs = {}
     for folder in distinct:
-        results = read_run(folder)
+        results = read_run(folder, with_export=False)
         target = out if out and len(distinct) == 1 else folder
         problem = write_pages(results, target)
         say(f"Wrote {target / 'leaderboard.md'} and {target / 'report.html'}")

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from wqbench.core.errors import ChartError, InputError, describe
@@ -17,6 +18,7 @@ from wqbench.results.run_folder import (
     FIGURES,
     LIBRARY,
     PAGES,
+    StoredStations,
     main_tables,
     places_of_stations,
     record_in,
@@ -69,8 +71,11 @@ def _write_stations(results: RunResults, folder: Path, places: dict[str, str]) -
     """One at a time, so that memory does not grow. Their reports share one chart library."""
     with suppress(ChartError):  # each page says so
         write_own({folder / LIBRARY: vega.LIBRARY_HEADER + vega.library()})
+    stations = results.stations
+    if isinstance(stations, StoredStations):
+        stations = replace(stations, with_export=False)
     for name, place in places.items():
-        _write_station(results.stations[name], folder / place)
+        _write_station(stations[name], folder / place)
 
 
 def _write_station(results: RunResults, folder: Path) -> None:

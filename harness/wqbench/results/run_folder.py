@@ -57,9 +57,10 @@ class StoredStations(Mapping[str, RunResults]):
 
     folders: dict[str, Path]
     keeps_alive: object = None
+    with_export: bool = True
 
     def __getitem__(self, name: str) -> RunResults:
-        return read_run(self.folders[name])
+        return read_run(self.folders[name], self.with_export)
 
     def __contains__(self, name: object) -> bool:
         return name in self.folders
@@ -75,7 +76,8 @@ def main_tables(results: RunResults) -> dict[str, pd.DataFrame]:
     return {name: getattr(results, name) for name in ("scores", "comparisons", "leaderboard")}
 
 
-def read_run(folder: Path) -> RunResults:
+def read_run(folder: Path, with_export: bool = True) -> RunResults:
+    """The predictions of `--export` outweigh all else, and no page or comparison needs them."""
     if not (folder / "run.json").is_file():
         raise InputError(f"{folder} holds no run.json. Give a folder that `wqbench run` wrote.")
     try:
@@ -85,6 +87,7 @@ def read_run(folder: Path) -> RunResults:
         found = {
             Path(name).name: read_table(folder / f"{name}.csv", shape)
             for name, shape in record["tables"].items()
+            if with_export or name != "details/predictions"
         }
         board, scores, comparisons = map(found.pop, ("leaderboard", "scores", "comparisons"))
         logs = {path.stem: path.read_bytes().decode() for path in folder.glob("logs/*.log")}
@@ -95,7 +98,8 @@ def read_run(folder: Path) -> RunResults:
         raise InputError(f"{folder} is damaged ({describe(error)}). Repeat its run.") from error
     places = {name: folder / place for name, place in station_folders(record).items()}
     stations = {name: place for name, place in places.items() if (place / "run.json").is_file()}
-    return RunResults(record, board, scores, comparisons, found, logs, StoredStations(stations))
+    stored = StoredStations(stations, with_export=with_export)
+    return RunResults(record, board, scores, comparisons, found, logs, stored)
 
 
 def places_of_stations(results: RunResults) -> dict[str, str]:

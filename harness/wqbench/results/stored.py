@@ -50,7 +50,7 @@ def read_stored(folder: Path) -> StoredScores:
 
 
 def _of_run(folder: Path) -> StoredScores:
-    run = read_run(folder)
+    run = read_run(folder, with_export=False)
     record = run.record
     return StoredScores(
         folder=folder,

@@ -34,7 +34,7 @@ class BestModels:
     def for_station(cls, station: str, folder: Path | None) -> Self:
         """From that folder, or else from the newest run of the station under `runs/`."""
         folder = folder or _newest_run_of(station)
-        results = read_run(folder)
+        results = read_run(folder, with_export=False)
         results = results.stations.get(station, results)
         try:
             if results.record["task"] != "forecasting":
