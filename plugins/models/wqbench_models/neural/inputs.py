@@ -108,7 +108,8 @@ def mean_size(values: Floats) -> Floats:
 
 def lagged(values: Floats, steps: int) -> Floats:
     """The row that many steps earlier, or the first row where there is none."""
-    return values[np.maximum(np.arange(len(values)) - steps, 0)]
+    kept = max(len(values) - steps, 0)
+    return np.concatenate([values[:1].repeat(len(values) - kept, axis=0), values[:kept]])
 
 
 def clock(series: Series, *periods: pd.Timedelta) -> Floats:
