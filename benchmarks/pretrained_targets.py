@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from wqbench_datasets.catalogue.datasets import dataset_class
 from wqbench_datasets.catalogue.entries import read_catalogue
 
 BEFORE, CHRONOS = "gh-mdn-plus", "chronos-2"
@@ -30,7 +31,8 @@ DEFAULTS = {
     "cold-start-before": "370366a:leaderboards/stations-cold-start",
     "known": None,
 }
-GROUPS = {entry.id: entry.group for entry in read_catalogue()}
+ENTRIES = {entry.id: entry for entry in read_catalogue()}
+GROUPS = {name: entry.group for name, entry in ENTRIES.items()}
 
 
 def table(place: str, file: str) -> pd.DataFrame:
@@ -86,6 +88,10 @@ def time_ratio(ours: pd.Series, theirs: pd.Series) -> float:
     return both.iloc[0] / both.iloc[1]
 
 
+def has_radiation(station: str) -> bool:
+    return "radiation" in dataset_class(ENTRIES[station])().load().names
+
+
 def figures(places: dict[str, str | None], model: str):
     """Each measure with its value and its upper limit, if it has one."""
     suite, sampled, known = places["suite"], places["sampled"], places["known"]
@@ -117,7 +123,8 @@ def figures(places: dict[str, str | None], model: str):
     if known:
         ratios = crps_ratios(scores(known, model), scores(suite, model), some_stations=True)
         ratios = ratios.loc[:, "temperature", 24]
-        yield "known ahead: temperature at 24 h, over not known", overall(ratios), 0.8
+        with_both = ratios[[has_radiation(station) for station in ratios.index]]
+        yield "known ahead: temperature at 24 h, where there is radiation", overall(with_both), 0.8
         for station, ratio in ratios.items():
             yield f"known ahead: {station}", ratio, None
 
