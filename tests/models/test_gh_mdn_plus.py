@@ -264,6 +264,14 @@ def test_floods_pass_the_screen_and_so_does_a_new_level_once_it_has_lasted(flood
     assert np.flatnonzero(hidden).tolist() == [1000, 1001, 1002]
 
 
+def test_a_fill_value_is_hidden_however_long_it_lasts():
+    data = series(length=300)
+    filled = np.isin(np.arange(300), range(200, 230))
+    values = np.where(filled[:, None], 9.97e36, data.values)
+    screened = Screen.of(data.head(150)).apply(replace(data, values=values))
+    np.testing.assert_equal(screened.values, np.where(filled[:, None], np.nan, data.values))
+
+
 @pytest.mark.parametrize("usual", [np.full(48, 7.0), np.sin(np.arange(48))])
 def test_a_wild_reading_cannot_set_the_standard_of_a_short_or_stuck_record(usual):
     data = series(length=48).select(["turbidity"])

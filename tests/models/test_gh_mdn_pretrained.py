@@ -1,5 +1,6 @@
 """gh-mdn-pretrained, its weights and how they are made; and inputs known ahead, in both models."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +14,17 @@ from toys import series
 from wqbench import InputError, Series
 from wqbench.fingerprint.keys import digest
 from wqbench_models.baselines.naive import Persistence
+from wqbench_models.gh_mdn_plus.autoregression import Autoregression
+from wqbench_models.gh_mdn_plus.baseline import Baseline
+from wqbench_models.gh_mdn_plus.features import Cells
 from wqbench_models.gh_mdn_plus.model import GhMdnPlus
 from wqbench_models.gh_mdn_plus.prior import SlopePrior
 from wqbench_models.gh_mdn_plus.ridge import OnlineRidge
+from wqbench_models.gh_mdn_plus.shapes import horizon_shapes, target_shapes
+from wqbench_models.gh_mdn_plus.signals import Signals, Units
 from wqbench_models.gh_mdn_pretrained.model import GhMdnPretrained
 from wqbench_models.gh_mdn_pretrained.pretraining.corpus import records
+from wqbench_models.gh_mdn_pretrained.pretraining.muon import Muon
 from wqbench_models.gh_mdn_pretrained.pretraining.run import Budget, pretrain
 from wqbench_models.gh_mdn_pretrained.weights import SHIPPED, Weights
 
@@ -100,6 +107,39 @@ def test_pretraining_is_seeded_and_makes_weights_that_the_model_can_use(tmp_path
     first.write(tmp_path / "weights.npz")
     model = GhMdnPretrained(weights=tmp_path / "weights.npz")
     assert np.isfinite(mean_crps(model, series(length=200), 150, (1,))).all()
+
+
+def test_muon_takes_the_steps_of_pytorchs():
+    torch.manual_seed(0)
+    ours = torch.nn.ModuleDict({"hidden": torch.nn.Linear(6, 9), "head": torch.nn.Linear(9, 1)})
+    theirs, start, inputs = deepcopy(ours.hidden), ours.hidden.weight.clone(), torch.randn(40, 6)
+    muon = Muon(ours, weight_decay=0.1)
+    reference = torch.optim.Muon([theirs.weight], lr=0.05, adjust_lr_fn="match_rms_adamw")
+    for goals in torch.randn(3, 40, 9):
+        muon.step((inputs @ ours.hidden.weight.T - goals).square().sum(), rate=0.05, clip=None)
+        reference.zero_grad()
+        (inputs @ theirs.weight.T - goals).square().sum().backward()
+        reference.step()
+    # PyTorch's is only as exact as bfloat16.
+    assert (ours.hidden.weight - theirs.weight).norm() < 0.03 * (theirs.weight - start).norm()
+
+
+def test_signed_shapes_turn_over_with_the_series_and_the_others_stay():
+    hours, rng = np.arange(500), np.random.default_rng(0)
+    readings = 3 * np.sin(2 * np.pi * hours / 24) + rng.normal(size=500).cumsum()
+    origins, horizons = np.arange(400, 500), np.array([1, 7, 30])
+
+    def shapes(values):
+        data = hourly(fdom=values)
+        baseline = Baseline(Signals(data, Units.of(data), 0), 0, horizons, Autoregression({}), 24)
+        cells = Cells(baseline, origins, np.tile(horizons, (len(origins), 1)))
+        return target_shapes(cells), horizon_shapes(cells)
+
+    for upright, upside_down in zip(shapes(readings), shapes(-readings), strict=True):
+        for name, values in upright.signed.items():
+            assert np.corrcoef(values.ravel(), upside_down.signed[name].ravel())[0, 1] < -0.9, name
+        for name, values in upright.unsigned.items():
+            assert np.corrcoef(values.ravel(), upside_down.unsigned[name].ravel())[0, 1] > 0.9, name
 
 
 def test_the_corpus_has_unnamed_targets_foreseen_weather_and_far_horizons():

@@ -1,4 +1,4 @@
-"""Exponentially weighted sums and means along the first axis, of values without gaps."""
+"""Exponentially weighted sums and means along the first axis, of finite values."""
 
 from functools import cache
 
@@ -30,7 +30,7 @@ def _fading_sum_by_blocks(values: NDArray, kept: complex) -> NDArray:
     """As matrix products, in which no row waits for the one before it."""
     columns = values.reshape(len(values), -1).T
     blocks = np.pad(columns, [(0, 0), (0, -len(values) % BLOCK)]).reshape(len(columns), -1, BLOCK)
-    fading = np.triu(toeplitz(kept ** np.arange(BLOCK)).conj()).astype(values.dtype)
+    fading = toeplitz(np.eye(BLOCK)[0], kept ** np.arange(BLOCK)).astype(values.dtype)
     ends = fading_sum((blocks @ fading[:, -1]).T, kept**BLOCK).T
     blocks[:, 1:, 0] += kept * ends[:, :-1]
     sums = (blocks @ fading).reshape(len(columns), -1)

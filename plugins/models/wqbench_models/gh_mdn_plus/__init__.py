@@ -5,7 +5,7 @@ signals.py         each variable's level, daily profile, volatility and excursio
 regressors.py      the terms of the linear forecast, some from analogs.py, waves.py and foresight.py
 autoregression.py  that forecast, by the online regression in ridge.py, which can take a prior.py
 baseline.py        its errors, and their expected size
-features.py        what the network is told, by name
+features.py        what the network is told, by name; shapes.py has more for a pretrained one
 examples.py        those features as arrays, which batches.py turns into tensors
 network.py         a gated mixture of the baseline's error, scored in mixture.py
 rounding.py        its quantiles as values that the sensor can report

@@ -49,9 +49,9 @@ class Design(NamedTuple):
         return cls(terms, np.array([penalty for penalty, _ in pairs]))
 
     def beside(self, other: "Design") -> "Design":
-        """In double precision and row by row, as the regression reads it."""
+        """Row by row, as the regression reads it."""
         penalties = np.append(self.penalties, other.penalties)
-        terms = np.empty((len(self.terms), len(penalties)))
+        terms = np.empty((len(self.terms), len(penalties)), np.float32)
         return Design(np.concatenate([self.terms, other.terms], axis=1, out=terms), penalties)
 
 
@@ -62,6 +62,8 @@ class LinearForecast(NamedTuple):
     by_long_memory: Floats
     from_others: Floats
     """The part of their mean that the other variables account for."""
+    by_prior: Floats
+    """By other stations' slopes alone, or no change without a prior."""
 
 
 class Autoregression:
@@ -98,7 +100,7 @@ class Autoregression:
         own_count, start = len(own.penalties), np.zeros_like(changes)
         if self.prior:
             slopes = self.prior.slopes(signals.series.names[column], horizons)
-            start = common.terms[:, :own_count] @ slopes
+            start = own.terms @ slopes.astype(own.terms.dtype)
             common.penalties[:own_count] = 0  # its precision takes their place
         goals = goals_of(target, changes) - start
 
@@ -119,7 +121,7 @@ class Autoregression:
 
         volatility = target.volatility[:, None]
         short, long = (np.concatenate(forecasts, axis=-1) + start) * volatility
-        return LinearForecast(short, long, np.hstack(from_others) * volatility)
+        return LinearForecast(short, long, np.hstack(from_others) * volatility, start * volatility)
 
     def excursion_height(self, signals: Signals, column: int) -> Floats:
         """How far above its median the target will be next, if its excursion goes on.

@@ -29,6 +29,8 @@ class Baseline:
     """The forecast of `changes`: the mean of those two."""
     from_others: Floats
     """The part of it that the other variables account for."""
+    by_prior: Floats
+    """The forecast by other stations' slopes alone."""
     errors: Floats
     """Its errors, which look ahead too."""
     excursion_height: Floats
@@ -61,9 +63,8 @@ class Baseline:
         self.analogs = Analogs(self.signals)
 
         self.changes = signals.changes_ahead(column, self.horizons, staleness)
-        self.by_short_memory, self.by_long_memory, self.from_others = regressions.forecasts(
-            signals, column, self.analogs, self.changes, self.horizons
-        )
+        linear = regressions.forecasts(signals, column, self.analogs, self.changes, self.horizons)
+        self.by_short_memory, self.by_long_memory, self.from_others, self.by_prior = linear
         self.expected = (self.by_short_memory + self.by_long_memory) / 2
         self.errors = self.changes - self.expected
         self.excursion_height = regressions.excursion_height(signals, column)

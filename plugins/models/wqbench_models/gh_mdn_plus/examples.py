@@ -19,6 +19,7 @@ from wqbench_models.gh_mdn_plus.features import (
 )
 from wqbench_models.gh_mdn_plus.foresight import known_inputs
 from wqbench_models.gh_mdn_plus.rounding import sensor_grid
+from wqbench_models.gh_mdn_plus.shapes import horizon_shapes, shape_anchors, target_shapes
 from wqbench_models.gh_mdn_plus.signals import Signals
 from wqbench_models.neural.inputs import squash
 
@@ -37,10 +38,15 @@ class NetworkExamples(NamedTuple):
 
 
 def examples_at(
-    signals: Signals, baselines: Iterable[Baseline], origins: Ints, horizons: Ints
+    signals: Signals, baselines: Iterable[Baseline], origins: Ints, horizons: Ints, shapes: bool
 ) -> NetworkExamples:
-    """For each baseline's target, at the `horizons` wanted at each origin: (origin, horizon)."""
-    targets = [_of_one_target(signals, baseline, origins, horizons) for baseline in baselines]
+    """For each baseline's target, at the `horizons` wanted at each origin: (origin, horizon).
+
+    `shapes` adds the features of shapes.py.
+    """
+    targets = [
+        _of_one_target(signals, Cells(each, origins, horizons), shapes) for each in baselines
+    ]
     inputs = {}
     for name in targets[0].inputs:
         target_axis = 1 if name.startswith("target_") else 2
@@ -58,16 +64,15 @@ def examples_at(
     )
 
 
-def _of_one_target(
-    signals: Signals, baseline: Baseline, origins: Ints, horizons: Ints
-) -> NetworkExamples:
+def _of_one_target(signals: Signals, cells: Cells, shapes: bool) -> NetworkExamples:
     """The same without the target's axis, and without the station's features."""
-    cells = Cells(baseline, origins, horizons)
+    baseline, origins = cells.baseline, cells.origins[:, 0]
     base = baseline.unit * (baseline.signals.reading[origins, None] + cells.expected)
     scale = baseline.unit * cells.scale
     grid = sensor_grid(baseline.series.values[:, 0])
     last_reading = baseline.series.filled(signals.units.median[baseline.column])[origins]
-    means, scales = mean_anchors(cells), scale_anchors(cells)
+    means = (shape_anchors(cells) if shapes else {}) | mean_anchors(cells)
+    scales = scale_anchors(cells)
 
     by_step = _tables("target", target_features(signals, baseline, grid))
     tables = {
@@ -75,10 +80,15 @@ def _of_one_target(
         for table, features in by_step.items()
     }
     tables |= _tables("horizon", horizon_features(cells, means, scales, known_inputs(signals)))
+    if shapes:
+        further = _tables("target", target_shapes(cells)) | _tables(
+            "horizon", horizon_shapes(cells)
+        )
+        tables = {table: features | further[table] for table, features in tables.items()}
     inputs = {table: squash(_side_by_side(features)) for table, features in tables.items()}
     inputs |= {
         "mean_anchors_signed": _side_by_side(means),
-        "scale_anchors": _side_by_side(scales).repeat(horizons.shape[1], axis=1),
+        "scale_anchors": _side_by_side(scales).repeat(cells.horizons.shape[1], axis=1),
         "grid": grid[origins, None] / scale,
         "last_reading_signed": (last_reading - base) / scale,
     }

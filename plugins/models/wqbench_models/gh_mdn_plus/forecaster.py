@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from copy import deepcopy
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -28,6 +29,9 @@ WARM_UP_STEPS, WARM_UP_DAYS = 1200, 40  # the filters have all but forgotten wha
 
 class GatedForecaster(Forecaster):
     """A linear baseline and a gated mixture of its errors. Subclasses say how those begin."""
+
+    reads_shapes: ClassVar[bool] = False
+    """Whether the network is told the features of shapes.py too."""
 
     @abstractmethod
     def new_network(self, example: Batch) -> GatedMixture:
@@ -96,7 +100,9 @@ class GatedForecaster(Forecaster):
             Baseline(signals, column, self.horizons, regressions, self.staleness)
             for column in series.positions(self.targets)
         )
-        return examples_at(signals, baselines, origins - first, self.horizons[picks])
+        return examples_at(
+            signals, baselines, origins - first, self.horizons[picks], self.reads_shapes
+        )
 
     def _prepare(self, past: Past) -> None:
         self.targets, self.horizons = past.targets, np.array(past.horizons)

@@ -24,7 +24,14 @@ class GhMdnPlus(GatedForecaster):
     cost = 2.5
 
     def new_network(self, example: Batch) -> GatedMixture:
-        layout = Layout(self.width, cell_width=48, blocks=1, trunk_dropout=0.3, horizon_dropout=0.1)
+        layout = Layout(
+            self.width,
+            cell_width=48,
+            blocks=1,
+            shrinkage=0.1,
+            trunk_dropout=0.3,
+            horizon_dropout=0.1,
+        )
         return GatedMixture(example, layout)
 
     def train_network(self, batches: Batches, effort: float) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pyro
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import glu, silu
 
 from wqbench_models.gh_mdn_plus.mixture import RoundedMixture
 from wqbench_models.neural.layers import drop, half_precision
@@ -15,7 +16,7 @@ from wqbench_models.neural.layers import drop, half_precision
 Batch = dict[str, Tensor]
 
 STATION_DROPOUT = 0.65  # other variables tell the least and overfit the most
-LARGE_BATCH = 512  # origins from which bfloat16 saves time
+WIDE = 128  # the cells' width from which bfloat16 saves time
 
 CALM, EVENT = 3, 2  # components
 COMPONENTS = CALM + EVENT
@@ -29,17 +30,22 @@ LOG_SCALE_LIMITS, MOST_LOG_GAIN = (-8, 4), 6  # they keep exponentials and their
 # No component may collapse onto one value: it is this wide, plus this share of the sensor's grid.
 LEAST_SCALE, LEAST_GRID_SHARE = 0.01, 0.15
 
-LIKELIHOOD_WEIGHT, SHRINKAGE_WEIGHT = 0.4, 0.1  # against 1 for the CRPS
+LIKELIHOOD_WEIGHT = 0.4  # against 1 for the CRPS
 
 
 class Layout(NamedTuple):
-    """The layers' sizes and dropout. Those that run once per cell take most of the time."""
+    """The layers' sizes, and how they are kept from overfitting.
+
+    Those that run once per cell take most of the time.
+    """
 
     width: int
     cell_width: int
     blocks: int
-    trunk_dropout: float
-    horizon_dropout: float
+    shrinkage: float
+    """The weight of the means' departure from the baseline, against 1 for the CRPS."""
+    trunk_dropout: float = 0.0
+    horizon_dropout: float = 0.0
 
 
 class Output(NamedTuple):
@@ -92,7 +98,7 @@ class GatedMixture(nn.Module):
         self.from_horizon = nn.Linear(
             _features(example, "horizon").shape[-1], cell_width, bias=False
         )
-        self.blocks = nn.ModuleList(nn.Linear(cell_width, cell_width) for _ in range(blocks))
+        self.blocks = nn.ModuleList(nn.Linear(cell_width, 2 * cell_width) for _ in range(blocks))
         self.output_sizes = {
             "calm_logits": CALM,
             "event_logits": EVENT,
@@ -122,7 +128,7 @@ class GatedMixture(nn.Module):
             pyro.factor("crps", -importance * output.error.crps(labels))
             # Errors h steps ahead overlap, so they are worth less as evidence against the baseline.
             overlap = batch["steps_ahead"].sqrt()[..., None].expand_as(batch["grid"]).flatten()
-            pyro.factor("shrinkage", -SHRINKAGE_WEIGHT * overlap * output.departure)
+            pyro.factor("shrinkage", -self.layout.shrinkage * overlap * output.departure)
 
     def forward(self, batch: Batch) -> Output:
         # The head is applied transposed, as the mixture wants (component, cell).
@@ -156,7 +162,7 @@ class GatedMixture(nn.Module):
 
     def _hidden(self, batch: Batch) -> Tensor:
         """A trunk for each origin and target, then smaller layers for each cell: (cell, unit)."""
-        with half_precision(self.training and len(batch["grid"]) >= LARGE_BATCH):
+        with half_precision(self.training and self.layout.cell_width >= WIDE):
             target = self.from_target(_features(batch, "target"))
             target = target + (batch["orientation"][:, None, None] * self.from_orientation).to(
                 target
@@ -167,14 +173,14 @@ class GatedMixture(nn.Module):
                 for_target, for_horizon = self.station(batch)
                 target = target + for_target.view_as(target)
                 horizon = horizon + for_horizon.view_as(horizon)
-            trunk = self.trunk(self._drop(target.relu(), self.layout.trunk_dropout))
-            hidden = (trunk[:, None] + horizon).relu().flatten(0, 2)
+            trunk = self.trunk(self._drop(silu(target), self.layout.trunk_dropout))
+            hidden = silu(trunk[:, None] + horizon).flatten(0, 2)
             for block in self.blocks:
-                hidden = hidden + block(hidden).relu()
+                hidden = hidden + glu(block(hidden))
         return hidden.float()
 
     def _drop(self, values: Tensor, rate: float) -> Tensor:
-        return drop(values, rate) if self.training else values
+        return drop(values, rate) if self.training and rate else values
 
 
 def _leaning(amounts: Tensor, anchors: Tensor) -> Tensor:
@@ -184,4 +190,4 @@ def _leaning(amounts: Tensor, anchors: Tensor) -> Tensor:
 
 
 def _features(batch: Batch, scope: str) -> Tensor:
-    return torch.cat([batch[f"{scope}_signed"], batch[f"{scope}_unsigned"]], dim=-1)
+    return torch.cat([batch[f"{scope}_signed"], batch[f"{scope}_unsigned"]], dim=-1).float()

@@ -45,7 +45,8 @@ def own_terms(target: Signals, analogs: Analogs) -> Groups:
 def terms_of_others(signals: Signals, column: int) -> Groups:
     target = signals.of_variable(column)
     others = map(signals.of_variable, signals.companions(column))
-    return [(15, _moves_of_another(target, other)) for other in others]
+    hour = _harmonic(target, target.cycle)
+    return [(4, _moves_of_another(target, other, hour)) for other in others]
 
 
 def terms_known_ahead(inputs: list[KnownInput], horizons: Ints) -> Groups:
@@ -157,18 +158,24 @@ def _waves(target: Signals) -> Iterator[Floats]:
         yield from (wave.real, wave.imag)
 
 
-def _moves_of_another(target: Signals, other: Signals) -> Iterator[Floats]:
-    """Another variable's moves over a step, four steps and a day, and its ways to its medians.
+def _moves_of_another(target: Signals, other: Signals, hour: waves.Phasors) -> Iterator[Floats]:
+    """Another variable's moves, and its ways to its usual levels.
 
     The way back from an excursion is left out: it would dwarf the volatility, which is calm again.
     """
-    in_target_units = target.volatility / other.volatility
-    in_excursion = 1.0 * other.in_excursion
-    for steps in (1, 4, target.cycle):
+    in_target_units = np.sqrt(
+        target.volatility / other.volatility * target.slow_volatility / other.slow_volatility
+    )
+    in_excursion, calm = 1.0 * other.in_excursion, other.deseasonalised
+    for level, steps in ((other.level, 1), (calm, 1), (other.level, target.cycle)):
         came_back = lagged(in_excursion, steps) > in_excursion
-        yield in_target_units * np.where(came_back, 0, other.level - lagged(other.level, steps))
+        yield in_target_units * np.where(came_back, 0, level - lagged(level, steps))
     yield in_target_units * other.to_day_median
     yield in_target_units * other.to_4_day_median
+    # Water that warms unusually fast in the morning tells of sun, and so of oxygen to come.
+    to_mean = in_target_units * (recent(calm, half_life=3) - calm)
+    yield to_mean
+    yield from _by_phase([to_mean], hour)
 
 
 def _leads(cycle: int) -> list[int]:

@@ -17,19 +17,26 @@ STRENGTHS = np.array([60.0, 8.0])  # of each memory's penalty, in rows per step 
 MISS_HALF_LIFE = 200  # in rows
 SPIKE = 5  # times the usual miss: a larger one counts as that, in setting the usual miss
 
+ROUNDING = 1e-5  # this share is added to the diagonal, to outweigh single precision's errors
+
 NO_PRIOR = np.zeros((0, 0))
 
 SHORTEST_BLOCK, YOUNG_BLOCK, MATURE_BLOCK, TRAINING_BLOCK = 24, 72, 168, 672  # steps between refits
 MATURE_STEPS = 4000  # from here on, a few days more hardly move the slopes
 STEPS_SEEN_PER_BLOCK_STEP = 8  # so a block adds an eighth to what is known
+TRAINING_BLOCKS = 16  # early in a training span, blocks double until about so many would fill it
 
 
 def refit_times(steps: int, training_steps: int) -> list[int]:
     """The blocks between refits: short at first, long within the training span to save time."""
     times = [0]
     while (last := times[-1]) < steps:
-        block = min(max(SHORTEST_BLOCK, last // STEPS_SEEN_PER_BLOCK_STEP), TRAINING_BLOCK)
-        if last + block >= training_steps:
+        block = max(SHORTEST_BLOCK, last // STEPS_SEEN_PER_BLOCK_STEP)
+        doubling = min(last, training_steps // TRAINING_BLOCKS)
+        hasty = min(max(block, doubling), TRAINING_BLOCK)
+        if last + hasty < training_steps:
+            block = hasty
+        else:
             block = min(block, YOUNG_BLOCK if last < MATURE_STEPS else MATURE_BLOCK)
         times.append(last + block)
     return times
@@ -88,19 +95,22 @@ class OnlineRidge:
 
     def forecasts(self, design: Floats, refits: list[int], first_term: int = 0) -> Floats:
         """By the terms from `first_term` on, with each block's slopes: (memory, step, horizon)."""
-        blocks = zip(pairwise(refits), self.slopes[:, :, first_term:], strict=False)
+        blocks = zip(
+            pairwise(refits), self.slopes[:, :, first_term:].astype(design.dtype), strict=False
+        )
         return np.concatenate(
             [design[start:end, first_term:] @ slopes for (start, end), slopes in blocks], axis=1
         )
 
     def _add(self, slopes: Floats, design: Floats, goals: Floats) -> None:
         """Add rows to the sums. A goal that is NaN counts as having been forecast exactly."""
-        expected = design @ slopes.sum(axis=0) / len(slopes)
+        expected = design @ (slopes.sum(axis=0) / len(slopes)).astype(design.dtype)
         goals = np.where(np.isnan(goals), expected, goals)
         misses, sizes = np.abs([goals - expected, goals]).sum(axis=2) / goals.shape[1]
         weights = self._huber_weights(misses)
         kept = 0.5 ** (len(goals) / HALF_LIVES)
-        rows = np.hstack([design, goals]) * np.sqrt(weights)[:, None]
+        rows = np.concatenate([design, goals], axis=1, dtype=design.dtype)
+        rows *= np.sqrt(weights, dtype=design.dtype)[:, None]
         self.products *= kept[:, None, None]
         self.products += (rows.T @ rows)[: design.shape[1]]
         totals = weights.sum(), weights @ misses**2, weights @ sizes**2
@@ -123,9 +133,9 @@ class OnlineRidge:
             count, squared_misses, squared_goals = totals
             gram, cross = products[:, :terms].copy(), products[:, terms:]
             unexplained = min(squared_misses / squared_goals, 1)
-            # The last part keeps the matrix positive definite in spite of rounding.
             sizes = gram.diagonal() / count + 1e-3
-            gram.flat[:: terms + 1] += (penalties * unexplained + 1e-6) * sizes
+            gram.flat[:: terms + 1] += (penalties * unexplained + ROUNDING * count) * sizes
             gram[with_prior, with_prior] += precision * (squared_misses / count + 0.01)
-            slopes.append(dposv(gram.T, cross, lower=True, overwrite_a=True)[1])
+            _, solution, failed = dposv(gram.T, cross, lower=True, overwrite_a=True)
+            slopes.append(np.zeros_like(cross) if failed else solution)
         return np.array(slopes)

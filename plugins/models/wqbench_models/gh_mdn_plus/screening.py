@@ -12,6 +12,7 @@ from wqbench_models.gh_mdn_plus.filters import trailing_median
 # gap ends, and grows with each reading: sensors often start badly, and until then the trailing
 # medians cannot tell a spike from the level. No flood at the development stations reaches it.
 LIMIT_PER_READING, HIGHEST_LIMIT = 200, 50_000
+NEVER_BELIEVED = 1e9  # a fill value such as netCDF's, however long it lasts
 RECENT_READINGS = 5  # a new level is believed once it is the median of so many
 
 
@@ -46,5 +47,6 @@ class Screen(NamedTuple):
             since_opening = numbers - np.maximum.accumulate(numbers * after_long_gap)
             limit = np.minimum(LIMIT_PER_READING * (1 + since_opening), HIGHEST_LIMIT)
             wild = np.minimum(beyond_range, beyond_recent) > limit * large_change
+            wild |= beyond_range > NEVER_BELIEVED * large_change
             column[steps[wild]] = np.nan
         return replace(series, values=values)

@@ -96,13 +96,14 @@ class Signals:
 
         calm_sizes = np.where(self.disturbed, np.nan, sizes)
         self.volatility = np.where(self.in_excursion, _volatility(sizes), _volatility(calm_sizes))
+        for name, values in self._arrays():  # so that one variable's are quick to read
+            setattr(self, name, np.asfortranarray(values))
 
     def of_variable(self, column: int) -> Self:
         """One variable's signals, each shaped (step,)."""
         single = copy(self)
-        for name, values in vars(self).items():
-            if isinstance(values, np.ndarray):
-                setattr(single, name, np.ascontiguousarray(values[:, column]))
+        for name, values in self._arrays():
+            setattr(single, name, values[:, column])
         return single
 
     def companions(self, column: int) -> list[int]:
@@ -119,6 +120,9 @@ class Signals:
     def without_spikes(self, changes: Floats) -> Floats:
         limit = SPIKE * self.slow_volatility
         return changes.clip(-limit, limit)
+
+    def _arrays(self) -> list[tuple[str, np.ndarray]]:
+        return [(name, each) for name, each in vars(self).items() if isinstance(each, np.ndarray)]
 
     def _bridge_gaps(self, observed_changes: Floats) -> None:
         by_hour = recent_at_phase(self.without_spikes(observed_changes), self.cycle, DRIFT_DAYS)

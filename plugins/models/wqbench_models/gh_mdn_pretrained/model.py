@@ -28,11 +28,12 @@ class GhMdnPretrained(GatedForecaster):
     `weights` is a file from benchmarks/pretrain.py, to use instead of the one that is shipped.
     """
 
-    max_steps: NonNegativeInt = 16
+    max_steps: NonNegativeInt = 10
     rate: PositiveFloat = 0.0002
     weights: FilePath | None = None
 
     cost = 1.0
+    reads_shapes = True
     pretrained = True
     trained_on = ("stations-dev",)
 

@@ -10,7 +10,7 @@ from wqbench_models.gh_mdn_plus.network import Layout
 from wqbench_models.gh_mdn_plus.prior import SlopePrior
 
 SHIPPED = Path(__file__).with_name("weights.npz")
-LAYOUT = Layout(width=192, cell_width=128, blocks=2, trunk_dropout=0.15, horizon_dropout=0.05)
+LAYOUT = Layout(width=192, cell_width=128, blocks=2, shrinkage=0.01)
 
 
 class Weights(NamedTuple):

@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from itertools import chain, repeat
 from math import ceil, cos, inf, pi
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import pyro
 import torch
@@ -17,6 +17,10 @@ from wqbench_models.neural.adam import Adam
 
 B = TypeVar("B")
 Steps = Iterator[tuple[float, Any]]  # each step's learning rate and batch
+
+
+class Optimiser(Protocol):
+    def step(self, loss: Tensor, rate: float, clip: float | None) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -89,13 +93,17 @@ def train(
     schedule: OneCycle | Plateau,
     effort: float = 1.0,
     rate_factors: Mapping[str, float] | None = None,
+    optimiser: Optimiser | None = None,
 ) -> int:
-    """Minimise `loss` with Adam, leave the network in evaluation mode, and count the steps.
+    """Minimise `loss`, leave the network in evaluation mode, and count the steps.
 
     Iterating over `batches` gives one pass through the data, and can be done again. `rate_factors`
     multiplies the learning rate of the submodules or parameters that it names, at any depth.
+    Those, and the schedule's betas and weight decay, are Adam's: another `optimiser` has its own.
     """
-    optimiser = Adam(network, rate_factors or {}, schedule.betas, schedule.weight_decay)
+    optimiser = optimiser or Adam(
+        network, rate_factors or {}, schedule.betas, schedule.weight_decay
+    )
     steps = 0
     network.train()
     with local_pyro(), _without_denormals():

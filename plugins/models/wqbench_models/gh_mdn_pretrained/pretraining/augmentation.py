@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from wqbench import Floats
 from wqbench_models.gh_mdn_plus.waves import LUNAR_TIDE
 from wqbench_models.gh_mdn_pretrained.pretraining.rivers import follow, log_uniform
 
 NOISY_SHARE, SPIKY_SHARE, COARSE_SHARE, GAPPY_SHARE = 0.35, 0.2, 0.5, 0.3
+FOULED_SHARE, SHIFTED_SHARE = 0.12, 0.1
 
 
 def typical_change(readings: pd.Series) -> float:
@@ -17,7 +19,7 @@ def typical_change(readings: pd.Series) -> float:
 
 
 def through_a_sensor(readings: pd.Series, rng: Generator) -> pd.Series:
-    """With noise, spikes, rounding and gaps, each by chance."""
+    """With noise, spikes, fouling, recalibrations, rounding and gaps, each by chance."""
     steps, change = len(readings), typical_change(readings)
     if rng.random() < NOISY_SHARE:
         readings = readings + change * log_uniform(rng, 0.05, 0.8) * rng.standard_t(5, steps)
@@ -25,6 +27,11 @@ def through_a_sensor(readings: pd.Series, rng: Generator) -> pd.Series:
         spikes = rng.lognormal(2, 1, steps) * (rng.random(steps) < log_uniform(rng, 0.001, 0.02))
         side = -1 if rng.random() < 0.4 and readings.name != "turbidity" else 1
         readings = readings + side * change * follow(spikes, log_uniform(rng, 0.1, 2))
+    if rng.random() < FOULED_SHARE:
+        readings = readings + change * _fouling(steps, rng)
+    if rng.random() < SHIFTED_SHARE:
+        shifts = rng.standard_t(3, steps) * (rng.random(steps) < log_uniform(rng, 0.001, 0.005))
+        readings = readings + change * log_uniform(rng, 3, 20) * np.cumsum(shifts)
     if rng.random() < COARSE_SHARE:
         grid = float(f"{change * log_uniform(rng, 0.1, 5):.0e}")
         readings = (readings / grid).round() * grid
@@ -33,6 +40,16 @@ def through_a_sensor(readings: pd.Series, rng: Generator) -> pd.Series:
         ends = np.maximum.accumulate(starts * (np.arange(steps) + rng.lognormal(0.5, 1.2, steps)))
         readings = readings.mask(np.arange(steps) < ends)
     return readings
+
+
+def _fouling(steps: int, rng: Generator) -> Floats:
+    """Spells in which something covers the sensor, and then clears: in typical changes."""
+    offsets, hours = np.zeros(steps), log_uniform(rng, 2, 30)
+    height, flutter = log_uniform(rng, 5, 100) * rng.choice([-1, 1]), log_uniform(rng, 0.02, 0.7)
+    for start in np.flatnonzero(rng.random(steps) < log_uniform(rng, 0.001, 0.005)):
+        spell = offsets[start : start + round(hours * rng.lognormal(0, 0.6))]
+        spell += height * rng.lognormal(0, 0.6) * rng.lognormal(0, flutter, len(spell))
+    return offsets
 
 
 def mixed(readings: pd.Series, other: pd.Series, rng: Generator) -> pd.Series:

@@ -68,8 +68,10 @@ def _altered(frames: list[pd.DataFrame], steps: int, rng: Generator) -> pd.DataF
         other = River(rng, steps).frame()
     for name in frame.columns.difference(WEATHER):
         readings = frame[name]
-        if name in other and rng.random() < 0.7:
+        if name in other and rng.random() < 0.6:
             readings = augmentation.mixed(readings, other[name], rng)
+        elif rng.random() < 0.3:
+            readings = augmentation.mixed(readings, other[rng.choice(other.columns)], rng)
         if rng.random() < 0.3:
             readings = augmentation.bent(readings, rng)
         readings = augmentation.through_a_sensor(readings, rng)
@@ -105,9 +107,7 @@ def _record(frame: pd.DataFrame, rng: Generator) -> Record | None:
         return None
     series = Series(frame.to_numpy(), tuple(variables), pd.Timestamp(0), pd.Timedelta(hours=1))
     series = Screen.of(series.head(trained)).apply(series)
-    # Within a training span the regressions are refitted less often, which saves time.
-    units = Units.of(series.head(trained))._replace(training_steps=len(series))
-    signals, horizons = Signals(series, units, 0), _horizons(rng)
+    signals, horizons = Signals(series, Units.of(series.head(trained)), 0), _horizons(rng)
     return Record(signals, {n: _origins(signals, n, rng) for n in columns}, horizons)
 
 

@@ -14,18 +14,19 @@ from wqbench_models.gh_mdn_plus.examples import examples_at
 from wqbench_models.gh_mdn_plus.network import Batch, GatedMixture
 from wqbench_models.gh_mdn_plus.prior import SlopePrior
 from wqbench_models.gh_mdn_pretrained.pretraining.corpus import STALENESS, Record, records
+from wqbench_models.gh_mdn_pretrained.pretraining.muon import Muon
 from wqbench_models.gh_mdn_pretrained.pretraining.slopes import learn_prior
 from wqbench_models.gh_mdn_pretrained.weights import LAYOUT, Weights
 from wqbench_models.neural.state import weights_of
 from wqbench_models.neural.training import OneCycle, negative_elbo, train
 
-BATCH_SIZE, RATE, WEIGHT_DECAY = 1024, 0.005, 0.1
+BATCH_SIZE, RATE, WEIGHT_DECAY = 1024, 0.002, 0.15
 
 
 class Budget(NamedTuple):
     prior_records: int = 150
-    records: int = 800
-    steps: int = 7000
+    records: int = 1400
+    steps: int = 15_000
 
 
 def pretrain(stations: Sequence[Series], budget: Budget, seed: int) -> Weights:
@@ -35,8 +36,9 @@ def pretrain(stations: Sequence[Series], budget: Budget, seed: int) -> Weights:
     examples = {name: torch.cat([part.pop(name) for part in parts]) for name in list(parts[0])}
     torch.manual_seed(seed)
     network = GatedMixture(examples, LAYOUT)
-    schedule = OneCycle(RATE, budget.steps, weight_decay=WEIGHT_DECAY)
-    train(network, negative_elbo(network.model), Batches(examples, BATCH_SIZE), schedule)
+    loss, batches = negative_elbo(network.model), Batches(examples, BATCH_SIZE)
+    schedule = OneCycle(RATE, budget.steps, warm_up=0.03, hold=0.2)
+    train(network, loss, batches, schedule, optimiser=Muon(network, WEIGHT_DECAY))
     return Weights(prior, weights_of(network))
 
 
@@ -46,6 +48,11 @@ def _examples(record: Record, prior: SlopePrior) -> Iterator[Batch]:
     for column, origins in record.origins.items():
         picks = np.tile(np.arange(len(horizons)), (len(origins), 1))
         baseline = Baseline(signals, column, horizons, Autoregression({}, prior), STALENESS)
-        examples = examples_at(signals, [baseline], origins, horizons[picks])
+        examples = examples_at(signals, [baseline], origins, horizons[picks], shapes=True)
         batch = labelled(examples, horizons, picks, "cpu")
-        yield {name: values for name, values in batch.items() if not name.startswith("station_")}
+        # The features are most of the memory that pretraining takes, and need few digits.
+        yield {
+            name: values.half() if name in examples.feature_names else values
+            for name, values in batch.items()
+            if not name.startswith("station_")
+        }
