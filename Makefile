@@ -9,6 +9,11 @@ PARALLEL := --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 OLDEST := .venv-oldest/bin/uv pip install --quiet --python .venv-oldest
 CPU_TORCH := https://download.pytorch.org/whl/cpu
 
+# The tests compile what they import, once. They are quicker if glibc keeps freed memory, as in workers.
+unexport PYTHONDONTWRITEBYTECODE
+test test-oldest: export MALLOC_MMAP_THRESHOLD_ = 268435456
+test test-oldest: export MALLOC_TRIM_THRESHOLD_ = 536870912
+
 .PHONY: run test test-oldest lint install leaderboards
 
 run: install  ## The main job. Pass other options with ARGS='...', and GPU=1 for CUDA.
@@ -52,5 +57,4 @@ $(VENV)/.installed: $(VENV)/.created
 
 $(VENV)/.developing: $(VENV)/.created
 	$(INSTALL) --editable '.[dev,cluster]'
-	$(COMPILE)
 	touch $@ $(VENV)/.installed
