@@ -137,19 +137,22 @@ class _Listener:
 
 
 _listeners: list[_Listener] = []
+_switching = threading.Lock()  # stations are loaded in threads
 
 
 @contextmanager
 def _listening(journal: Journal) -> Iterator[None]:
     _add_audit_hook()
-    _listeners.append(listener := _Listener(journal))
-    os.environ.__class__, os.stat = _WatchedEnviron, _watched_stat
+    with _switching:
+        _listeners.append(listener := _Listener(journal))
+        os.environ.__class__, os.stat = _WatchedEnviron, _watched_stat
     try:
         yield
     finally:
-        _listeners.remove(listener)
-        if not _listeners:
-            os.environ.__class__, os.stat = _RealEnviron, _real_stat
+        with _switching:
+            _listeners.remove(listener)
+            if not _listeners:
+                os.environ.__class__, os.stat = _RealEnviron, _real_stat
         journal.reads |= listener.reads
 
 
@@ -169,7 +172,7 @@ def _noting_imports(journal: Journal) -> Iterator[None]:
 def _tell(event: str, arguments: tuple[Any, ...]) -> None:
     if _listeners:
         frame = sys._getframe(2)
-        for listener in _listeners:
+        for listener in _listeners.copy():
             listener.hear(event, arguments, frame)
 
 
@@ -190,17 +193,19 @@ def _watched_stat(path: Any, **options: Any) -> os.stat_result:
 
 
 class _WatchedEnviron(_RealEnviron):  # type: ignore[misc, valid-type]
+    """`super()` would fail if another thread ended the watch in the middle of a call."""
+
     def __getitem__(self, name: str) -> str:
         _tell("variable", (name,))
-        return super().__getitem__(name)
+        return _RealEnviron.__getitem__(self, name)
 
     def __setitem__(self, name: str, value: str) -> None:
         _tell("set variable", (name,))
-        super().__setitem__(name, value)
+        _RealEnviron.__setitem__(self, name, value)
 
     def __iter__(self) -> Iterator[str]:
         _tell("variables", ("",))
-        return super().__iter__()
+        return _RealEnviron.__iter__(self)
 
 
 def _path(name: object) -> Path | None:
