@@ -15,6 +15,7 @@ import os
 import platform
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -230,12 +231,29 @@ NOT_IN_FIRST_RELEASE = {"suite", "against", "schedule", "tune", "check", "statio
 
 
 def measure(name: str, folder: Path, arguments: argparse.Namespace) -> Figures:
-    """`ratios` are this checkout's figures over the other's, so that less than 1 is better."""
-    bench = Bench(folder / "this", HERE.parent, arguments.length, arguments.avx2)
-    figures = PARTS[name](bench)
+    """`ratios` are this checkout's figures over the other's, so that less than 1 is better.
+
+    A shared machine has slow spells. So with repeats the checkouts take turns, and the quickest
+    turn of each counts.
+    """
+    checkouts = {"this": HERE.parent}
     if arguments.beside and name not in NOT_IN_FIRST_RELEASE:
-        other = Bench(folder / "beside", arguments.beside, arguments.length, arguments.avx2)
-        theirs = PARTS[name](other)
+        checkouts["beside"] = arguments.beside
+    turns: dict[str, list[Figures]] = {side: [] for side in checkouts}
+    for turn in range(arguments.repeats):
+        for side, checkout in checkouts.items():
+            bench = Bench(folder / f"{side}-{turn}", checkout, arguments.length, arguments.avx2)
+            start = time.perf_counter()
+            figures = PARTS[name](bench)
+            turns[side].append(figures | {"whole_turn": round(time.perf_counter() - start, 1)})
+
+    def quickest(side: str) -> Figures:
+        times = [figures.pop("whole_turn") for figures in turns[side]]
+        return turns[side][times.index(min(times))] | {"turns": times}
+
+    figures = quickest("this")
+    if "beside" in turns:
+        theirs = quickest("beside")
         figures |= {"beside": theirs, "ratios": ratios(figures, theirs)}
     if arguments.statsforecast and name == "horizons":
         theirs = statsforecast(bench, arguments.statsforecast)
@@ -250,6 +268,7 @@ def main() -> None:
     option = parser.add_argument
     option("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     option("--beside", type=Path, metavar="CHECKOUT", help="time that checkout too")
+    option("--repeats", type=int, default=1, help="of each part, of which the quickest counts")
     option("--avx2", action="store_true", help="as on a processor without AVX-512 and bfloat16")
     option("--statsforecast", metavar="PYTHON", help="a Python that has it, for `horizons`")
     option("--length", type=int, default=LENGTH, help="of the river, for a trial that is not kept")

@@ -122,7 +122,7 @@ def ratios(figures: Figures, others: Figures) -> Figures:
     """Each figure over its namesake in `others`."""
     found: Figures = {}
     for name, figure in figures.items():
-        if other := others.get(name):
+        if (other := others.get(name)) and not isinstance(figure, list):
             is_group = isinstance(figure, dict)
             found[name] = ratios(figure, other) if is_group else round(figure / other, 3)
     return found
