@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 from wqbench_models.fading import fading_sum
 
 
-@pytest.mark.parametrize("shape", [(1,), (50,), (50, 3), (50, 4, 2), (50, 0), (9001, 3, 2)])
+@pytest.mark.parametrize("shape", [(1,), (50,), (50, 3), (50, 4, 2), (50, 0)])
 @pytest.mark.parametrize(("kind", "kept"), [(np.float32, 0.9), (float, 0.9), (complex, 0.6 + 0.7j)])
 def test_a_fading_sum_is_scipys_first_order_filter(shape, kind, kept):
     values = np.random.default_rng(0).normal(size=shape).astype(kind)

@@ -47,6 +47,16 @@ def test_the_mixtures_crps_and_quantiles_agree_with_the_harness():
     assert np.abs(norm.ppf(reached) - norm.ppf(levels)[:, None]).max() < 0.12
 
 
+def test_far_quantiles_do_not_move_with_the_rounding_of_the_weights():
+    weights, scales = torch.tensor([[0.99], [0.01]]), torch.tensor([[1.0], [100.0]])
+    means, zero, levels = torch.zeros(2, 1), torch.zeros(1), torch.tensor([0.997, 0.999])
+    exact, rounded = (
+        RoundedMixture(weights * total, means, scales, zero, zero).quantiles(levels)
+        for total in (1, 1 - 2e-7)
+    )
+    np.testing.assert_allclose(rounded, exact, rtol=2e-6)
+
+
 def test_rounded_scores_agree_with_the_mixtures_own_draws():
     torch.manual_seed(0)
     mixture, _ = random_mixture(grid=1.5)

@@ -1,14 +1,12 @@
-"""Exponentially weighted sums and means along the first axis, of finite values."""
+"""Exponentially weighted sums and means along the first axis, of values without gaps."""
 
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import get_lapack_funcs, toeplitz
+from scipy.linalg import get_lapack_funcs
 
 from wqbench import Floats
-
-BLOCK, LARGE = 32, 50_000  # rows; and the values from which blocks save time
 
 
 def fading_sum(values: NDArray, kept: complex) -> NDArray:
@@ -18,23 +16,10 @@ def fading_sum(values: NDArray, kept: complex) -> NDArray:
     """
     if not values.size:
         return values  # LAPACK's wrapper writes outside an empty array
-    if values.size >= LARGE and len(values) > BLOCK:
-        return _fading_sum_by_blocks(values, kept)
     bands = np.full((2, len(values)), -kept, values.dtype, order="F")
     solve = get_lapack_funcs("tbtrs", [bands])
     sums, _ = solve(bands, values.reshape(len(values), -1), trans="T", diag="U")
     return sums.reshape(values.shape)
-
-
-def _fading_sum_by_blocks(values: NDArray, kept: complex) -> NDArray:
-    """As matrix products, in which no row waits for the one before it."""
-    columns = values.reshape(len(values), -1).T
-    blocks = np.pad(columns, [(0, 0), (0, -len(values) % BLOCK)]).reshape(len(columns), -1, BLOCK)
-    fading = toeplitz(np.eye(BLOCK)[0], kept ** np.arange(BLOCK)).astype(values.dtype)
-    ends = fading_sum((blocks @ fading[:, -1]).T, kept**BLOCK).T
-    blocks[:, 1:, 0] += kept * ends[:, :-1]
-    sums = (blocks @ fading).reshape(len(columns), -1)
-    return sums[:, : len(values)].T.reshape(values.shape)
 
 
 def fading_mean(values: Floats, half_life: float) -> Floats:

@@ -62,7 +62,15 @@ class RoundedMixture(TorchDistribution):
         return smooth.index_copy(0, cells, coarse._stepwise_crps(truth[cells]))
 
     def quantiles(self, levels: Tensor) -> Tensor:
-        """Before rounding, shaped (cell, level), from the cdf at points across every component."""
+        """Before rounding, shaped (cell, level), from the cdf at points across every component.
+
+        In single precision, the cdf's rounding would tip far quantiles over to the next digit.
+        """
+        weights = self.weights.double()
+        parts = weights / weights.sum(0), self.means.double(), self.scales.double()
+        return RoundedMixture(*parts, self.grid, self.last)._quantiles(levels.double()).to(levels)
+
+    def _quantiles(self, levels: Tensor) -> Tensor:
         offsets = levels.new_tensor(CDF_POINTS)[:, None, None]
         points = (self.means + self.scales * offsets).flatten(0, 1)
         # In normal scores the cdf is nearly straight between the points.
